@@ -1,0 +1,1 @@
+"""Extractors: they record what each input says, with file and line."""

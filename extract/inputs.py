@@ -1,0 +1,64 @@
+"""What a reader of one kind of input hands to the SQL binder."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from .facts import Facts
+
+# A call of a function named with this prefix stands for a macro that could not be rendered.
+# Those of its arguments that are columns become assumed edges; the others are ignored.
+UNKNOWN_MACRO = "unknown_macro__"
+
+
+@dataclass(frozen=True)
+class Table:
+    """A relation that is known from something other than the SQL that builds it."""
+
+    id: str
+    # Lower-case name to SQL type, in order; the type is "" when it is not known.
+    columns: dict[str, str] = field(default_factory=dict)
+    # False when it may have more columns, as when YAML documents only some.
+    complete: bool = False
+
+
+@dataclass(frozen=True)
+class Script:
+    """SQL text with any number of statements."""
+
+    file: str
+    sql: str
+    dialect: str  # as sqlglot names it; "" is its generic dialect
+    # The relation that a bare SELECT writes.
+    target: str
+    # A model is a single query that builds `target`, whose id is final.
+    is_model: bool = False
+    # The model's rows are added to those that `target` has, as in an incremental run.
+    appends: bool = False
+    # For each line of `sql`, its line in `file`. Empty when they are the same.
+    lines: Sequence[int] = ()
+
+
+# What is known so far of a relation, by id.
+Lookup = Callable[[str], Table]
+
+
+@dataclass(frozen=True)
+class DeferredModel:
+    """A model whose SQL can be written only once the columns of `needs` are known."""
+
+    target: str
+    needs: frozenset[str]
+    render: Callable[[Lookup, Facts], Sequence[Script]]
+
+
+@dataclass
+class Inputs:
+    """Everything that the readers found."""
+
+    facts: Facts = field(default_factory=Facts)
+    # A table's columns give way to those of a statement that creates it and can be read.
+    tables: list[Table] = field(default_factory=list)
+    scripts: list[Script] = field(default_factory=list)
+    deferred: list[DeferredModel] = field(default_factory=list)
+    # Files that a reader has dealt with, and that are therefore not plain SQL.
+    claimed: set[str] = field(default_factory=set)

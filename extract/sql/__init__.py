@@ -1,0 +1,1 @@
+"""SQL text to facts: split and parse, outline, then bind names."""

@@ -1,0 +1,1 @@
+"""The shipped questions and checks, as package data."""

@@ -1,0 +1,1 @@
+"""Konstruct: where a column comes from, how it is calculated, what a change breaks."""
