@@ -1,0 +1,150 @@
+"""The headers of procedures, functions, triggers and tasks."""
+
+from dataclasses import dataclass, field
+
+from .tokens import (
+    Kind,
+    Token,
+    Tokens,
+    at,
+    find,
+    inside,
+    items,
+    keywords,
+    match,
+    name_at,
+    name_end,
+    outermost,
+    skip,
+    string_value,
+)
+
+_KINDS = keywords("PROCEDURE PROC FUNCTION TRIGGER PACKAGE TASK EVENT MACRO PIPE RULE ALERT")
+_MODIFIERS = (
+    "OR|REPLACE|ALTER|TEMP|TEMPORARY|SECURE|EDITIONABLE|NONEDITIONABLE|CONSTRAINT|AGGREGATE"
+    "|EXTERNAL|PUBLIC|PRIVATE*"
+)
+_BODY_STARTS = keywords(
+    "BEGIN DECLARE RETURN SELECT INSERT UPDATE DELETE MERGE WITH SET IF CALL REPLACE TRUNCATE"
+)
+_SQL_LANGUAGES = ("", "sql", "plpgsql")
+_NO_VALUE = keywords("VOID TRIGGER EVENT_TRIGGER")
+
+
+@dataclass
+class Routine:
+    kind: str = ""
+    name: str = ""
+    line: int = 0
+    parameters: list[str] = field(default_factory=list)
+    language: str = ""
+    returns_rows: bool = False
+    returns_value: bool = False
+    columns: tuple[str, ...] = ()
+    # T-SQL's RETURNS @rows TABLE (...), from the variable on.
+    result_table: Tokens = field(default_factory=list)
+    # The table that a trigger watches.
+    subject: Tokens = field(default_factory=list)
+    # The body, where it is given as a string.
+    quoted_body: Token | None = None
+    has_body: bool = False
+    # The index at which the body starts or, if it is quoted or absent, the statement ends.
+    end: int = 0
+
+    @property
+    def is_sql(self) -> bool:
+        return self.language in _SQL_LANGUAGES
+
+
+def _kind_index(tokens: Tokens, start: int) -> int | None:
+    index = skip(tokens, _MODIFIERS, match(tokens, "CREATE|ALTER|REPLACE", start) or start)
+    if match(tokens, "DEFINER =", index):
+        return find(tokens, "PROCEDURE|FUNCTION|TRIGGER|EVENT", index)
+    index += bool(match(tokens, "TABLE FUNCTION", index))
+    if match(tokens, "TYPE BODY", index):
+        return index
+    return index if at(tokens, index).word in _KINDS else None
+
+
+def _read_parameters(routine: Routine, parameters: Tokens) -> None:
+    outputs = []
+    for parameter in items(parameters):
+        name = name_at(parameter, skip(parameter, "IN|OUT|INOUT|VARIADIC*"))
+        routine.parameters.append(name)
+        if parameter[0].word in ("OUT", "INOUT"):
+            outputs.append(name)
+    routine.columns = tuple(outputs)
+
+
+def _read_result(routine: Routine, tokens: Tokens, index: int) -> None:
+    """Read what follows RETURNS."""
+    if match(tokens, "NULL ON", index):
+        return
+    if at(tokens, index).word[:1] == "@":
+        routine.result_table = tokens[index : skip(tokens, "_ TABLE ()", index)]
+    elif match(tokens, "TABLE (", index):
+        routine.columns = tuple(name_at(column, 0) for column in items(inside(tokens, index + 1)))
+    elif match(tokens, "TABLE <", index):
+        fields = tokens[index + 2 : find(tokens, "AS|OPTIONS", index)]
+        routine.columns = tuple(name_at(column, 0) for column in items(fields[:-1]))
+    word = at(tokens, index).word
+    routine.returns_rows |= word in ("TABLE", "SETOF") or bool(routine.result_table)
+    routine.returns_value = word not in _NO_VALUE
+
+
+def _body_start(routine: Routine, tokens: Tokens, index: int, kin: str) -> int | None:
+    """Return where an unquoted body starts, if the token at `index` marks it."""
+    word, before = tokens[index].word, tokens[index - 1].word
+    if word in ("AS", "IS"):
+        parameter_type = before[:1] == "@"
+        aliased = routine.kind == "TRIGGER" and before in ("NEW", "OLD", "TABLE", "ROW")
+        if parameter_type or aliased or before in ("EXECUTE", "EXEC"):
+            return None
+        return None if routine.kind in ("RULE", "ALERT") else index + 1
+    if routine.kind in ("EVENT", "RULE", "ALERT"):
+        return match(tokens, "DO|THEN ALSO|INSTEAD?", index) or None
+    if routine.kind in ("TASK", "PIPE") or word not in _BODY_STARTS:
+        return None
+    if word in ("BEGIN", "DECLARE"):
+        return index
+    if routine.kind == "TRIGGER":
+        return index if before == "ROW" else None
+    if word == "RETURN":
+        return None if kin == "oracle" else index
+    return index if kin in ("mysql", "") and word != "WITH" and before != "CHARACTER" else None
+
+
+def read_header(tokens: Tokens, start: int, kin: str) -> Routine | None:
+    """Read the header of the routine that is defined at `start`, if one is."""
+    index = _kind_index(tokens, start)
+    if index is None or (tokens[start].word == "ALTER" and kin != "tsql"):
+        return None
+    routine = Routine(tokens[index].word, line=tokens[start].line)
+    routine.returns_rows = at(tokens, index - 1).word == "TABLE"
+    routine.returns_value = routine.kind in ("FUNCTION", "MACRO") and kin != "teradata"
+    index = skip(tokens, "IF NOT EXISTS", skip(tokens, "BODY", index + 1))
+    routine.name = name_at(tokens, index)
+    index = name_end(tokens, index)
+    if at(tokens, index).word == "(":
+        _read_parameters(routine, inside(tokens, index))
+    routine.end = index
+    for place in outermost(tokens, index):
+        word = tokens[place].word
+        routine.end = place + 1
+        if word == "RETURNS" and routine.kind == "FUNCTION":
+            _read_result(routine, tokens, place + 1)
+        elif word == "LANGUAGE":
+            routine.language = string_value(at(tokens, place + 1)).strip('"').lower()
+        elif word == "ON" and routine.kind == "TRIGGER" and not routine.subject:
+            routine.subject = tokens[place + 1 : name_end(tokens, place + 1)]
+        elif word == "AS" and at(tokens, place + 1).kind is Kind.STRING:
+            routine.quoted_body = tokens[place + 1]
+        elif not routine.quoted_body and (body := _body_start(routine, tokens, place, kin)):
+            routine.has_body, routine.end = True, body
+            if match(tokens, "EXTERNAL|LANGUAGE", body):
+                routine.language = "external"
+            elif routine.kind == "MACRO" and match(tokens, "TABLE", body):
+                routine.returns_rows, routine.end = True, body + 1
+            break
+    routine.returns_value &= not routine.returns_rows
+    return routine
