@@ -1,0 +1,61 @@
+"""Run a checked program over a store, on either engine."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from duckdb import DuckDBPyConnection
+
+from .engines import embedded
+from .engines.choice import choose_engine
+from .engines.tables import load_scratch, quoted, sorted_rows
+from .errors import DatalogError
+from .language.syntax import Program, Row
+from .library import query
+from .limits import Limits
+
+Inputs = Mapping[str, Sequence[Row]]
+
+
+def ask(
+    connection: DuckDBPyConnection, name: str, inputs: Inputs | None = None, engine: str = "duckdb"
+) -> dict[str, list[Row]]:
+    """The sorted rows of each `.output` of queries/`name`.dl. `connection` may be read-only."""
+    # A cursor has its own temporary tables, which go when it closes.
+    with connection.cursor() as cursor:
+        program = query(cursor, name)
+        outputs = program.output_names
+        tables = evaluate(cursor, program, inputs or {}, outputs, engine)
+        return {
+            each: sorted_rows(cursor, program.relations[each], tables[each]) for each in outputs
+        }
+
+
+def evaluate(
+    connection: DuckDBPyConnection,
+    program: Program,
+    inputs: Inputs,
+    wanted: Collection[str],
+    engine: str,
+    limits: Limits | None = None,
+) -> dict[str, str]:
+    """Derive the `wanted` relations from the stored ones and `inputs`, and say where each is."""
+    given = stored_tables(program)
+    refuse_unknown_inputs(program, inputs)
+    for name in program.input_names:
+        given[name] = load_scratch(connection, program.relations[name], inputs.get(name, ()))
+    if choose_engine(engine) == "souffle":
+        from .engines import souffle
+
+        return souffle.evaluate(connection, program, given, wanted, limits)
+    lazy = [name for name, each in program.relations.items() if each.in_library]
+    return embedded.evaluate(connection, program, given, lazy)
+
+
+def stored_tables(program: Program) -> dict[str, str]:
+    return {name: quoted(each.table) for name, each in program.relations.items() if each.table}
+
+
+def refuse_unknown_inputs(program: Program, inputs: Inputs) -> None:
+    if unknown := sorted(inputs.keys() - set(program.input_names)):
+        raise DatalogError(
+            f"Rows were given for `{unknown[0]}`, which is not declared as `.input`."
+        )

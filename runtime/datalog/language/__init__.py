@@ -1,0 +1,1 @@
+"""From Datalog text to a checked program."""

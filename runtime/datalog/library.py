@@ -1,0 +1,128 @@
+"""The shipped rules and queries, checked."""
+
+import zlib
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import duckdb
+import msgspec
+from duckdb import DuckDBPyConnection
+from msgspec.structs import replace
+
+from .errors import DatalogError
+from .language.strata import needed_for
+from .language.syntax import Program
+
+# Checked programs are kept in the store, so that a look-up parses nothing. They are syntax trees
+# and not SQL: a store that came with a checkout gets to run no statement of its own.
+_CACHE = "konstruct_programs"
+_LIBRARY = ""
+
+
+@cache
+def _folder(name: str) -> Path:
+    return Path(str(files(f"konstruct.{name}")))
+
+
+def library_path() -> Path:
+    return _folder("rules") / "library.dl"
+
+
+def is_library(path: Path) -> bool:
+    """Whether including `path` asks for the library, as a copy of a shipped query does."""
+    if not path.exists():
+        return path.parts[-2:] == ("rules", "library.dl")
+    return path.resolve().is_relative_to(_folder("rules").resolve())
+
+
+@cache
+def rules() -> Program:
+    """The library as a build runs it, from extracted facts to stored relations."""
+    from .language.checker import check
+    from .language.reader import read_program, read_text
+
+    path = library_path()
+    program = check(read_program(read_text(path), path, lambda _: False))
+    for rule in program.rules:
+        if rule.head.relation in program.input_names:
+            raise DatalogError("A relation is extracted or derived, never both.", rule.head.place)
+    return program
+
+
+@cache
+def library() -> Program:
+    """The library as a query sees it: stored relations are tables, and have no rules."""
+    program = rules()
+    stored = {*program.input_names, *program.output_names}
+    return Program(
+        program.types,
+        {
+            name: replace(each, table=name if name in stored else "", in_library=True)
+            for name, each in program.relations.items()
+        },
+        [rule for rule in program.rules if rule.head.relation not in stored],
+    )
+
+
+def query_path(name: str) -> Path:
+    return _folder("queries") / f"{name}.dl"
+
+
+def _read_query(name: str) -> Program:
+    from .language.checker import check
+    from .language.reader import read_program, read_text
+
+    path = query_path(name)
+    program = check(read_program(read_text(path), path, is_library), library())
+    return needed_for(program, [*program.output_names, *program.input_names])
+
+
+_queries: dict[str, Program] = {}
+
+
+def query(connection: DuckDBPyConnection, name: str) -> Program:
+    """queries/`name`.dl, with the rules of the library that it needs."""
+    if name not in _queries:
+        _queries[name] = _cached(connection, name) or _read_query(name)
+    return _queries[name]
+
+
+def cache_queries(connection: DuckDBPyConnection) -> None:
+    connection.execute(
+        f"CREATE OR REPLACE TABLE {_CACHE} (name VARCHAR, sources BIGINT, program BLOB)"
+    )
+    connection.execute(f"COMMENT ON TABLE {_CACHE} IS 'Internal: the shipped queries, parsed.'")
+    for path in sorted(_folder("queries").glob("*.dl")):
+        try:
+            program = _read_query(path.stem)
+        except DatalogError:
+            continue  # Asking it gives the error; the build does not need it.
+        packed = msgspec.msgpack.encode(program).hex()
+        connection.execute(
+            f"INSERT INTO {_CACHE} VALUES ('{path.stem}', {_fingerprint()}, unhex('{packed}'))"
+        )
+
+
+def _cached(connection: DuckDBPyConnection, name: str) -> Program | None:
+    from .engines.tables import literal
+
+    try:
+        row = connection.execute(
+            f"SELECT program FROM {_CACHE} "
+            f"WHERE name = {literal(name)} AND sources = {_fingerprint()}"
+        ).fetchone()
+        return msgspec.msgpack.decode(row[0], type=Program) if row else None
+    except (duckdb.CatalogException, msgspec.DecodeError):
+        return None
+
+
+@cache
+def _fingerprint() -> int:
+    """Changes with any rule or query, and with the code that checks them."""
+    paths = [
+        *_folder("rules").rglob("*.dl"),
+        *_folder("queries").rglob("*.dl"),
+        *Path(__file__).with_name("language").glob("*.py"),
+    ]
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(paths)))
