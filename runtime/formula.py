@@ -70,7 +70,7 @@ class Condition:
 
 def leaf_of(node: exp.Expr) -> Leaf | None:
     """The leaf that `node` stands for. A column without one is a variable or an unbound name."""
-    leaf = node.meta.get("leaf") if isinstance(node, exp.Column) else None
+    leaf = node.meta_get("leaf") if isinstance(node, exp.Column) else None
     return leaf if isinstance(leaf, Leaf) else None
 
 
@@ -83,7 +83,7 @@ def branches(kind: str, nodes: Iterable[exp.Expr]) -> exp.Expr:
 
 def branches_of(node: exp.Expr) -> tuple[str, list[exp.Expr]] | None:
     """The kind and nodes that `branches` was given, or None for any other node."""
-    if isinstance(node, exp.Anonymous) and node.meta.get("branches"):
+    if isinstance(node, exp.Anonymous) and node.meta_get("branches"):
         return node.name, node.expressions
     return None
 
@@ -97,7 +97,7 @@ def unnested(array: exp.Expr) -> exp.Expr:
 
 def unnested_of(node: exp.Expr) -> exp.Expr | None:
     """The array that `unnested` was given, or None for any other node."""
-    if isinstance(node, exp.Anonymous) and node.meta.get("unnested"):
+    if isinstance(node, exp.Anonymous) and node.meta_get("unnested"):
         array: exp.Expr = node.expressions[0]
         return array
     return None

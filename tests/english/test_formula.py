@@ -1,7 +1,6 @@
 import pytest
-from sqlglot import exp
-
 from konstruct.formula import Leaf, branches, branches_of, leaf_of, unnested, unnested_of
+from sqlglot import exp
 
 
 @pytest.mark.parametrize(

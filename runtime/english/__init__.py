@@ -1,0 +1,79 @@
+"""Words formulas and conditions in plain English, by a fixed grammar."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from ..formula import Condition, Leaf
+from .conditions import condition
+from .phrases import Piece, Shape
+from .speaker import Speaker
+from .values import can_be_missing, is_null
+
+__all__ = ["Wording", "word"]
+
+_UNKNOWN = (
+    "; where a value it tests has none, it can then have no value rather than be true or false"
+)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A formula and its conditions in plain English."""
+
+    sentence: str
+    parts: list[str]
+    """A sentence for each shared part that the formula names."""
+    conditions: list[tuple[str, list[str]]]
+    """By relation, nearest first."""
+    names: dict[str, str]
+    """The column behind each name in square brackets."""
+    verbatim: list[str]
+    """All that is quoted as SQL."""
+    sentence_verbatim: list[str]
+    """What is quoted in the sentence and its parts."""
+
+
+def word(
+    subject: str,
+    formula: exp.Expr,
+    dialect: str,
+    conditions: Sequence[tuple[str, Sequence[Condition]]],
+    parts: Sequence[tuple[Leaf, exp.Expr]] = (),
+) -> Wording:
+    """Word `subject = formula`, the shared `parts` that it names, and each relation's conditions.
+
+    `dialect` holds for every node that has no `meta["dialect"]` on or above it.
+    """
+    clauses = [clause for _, listed in conditions for clause in listed]
+    trees = [formula, *(tree for _, tree in parts), *(t for c in clauses for t in c.parts)]
+    speaker = Speaker(trees, dialect, (leaf for leaf, _ in parts))
+    outer_joined = any({"LEFT", "RIGHT", "FULL"} & set(c.keyword.split()) for c in clauses)
+    sentence = _sentence(speaker, subject, formula, outer_joined)
+    part_sentences = [_sentence(speaker, leaf, tree, outer_joined) for leaf, tree in parts]
+    sentence_verbatim = list(speaker.verbatim)
+    worded = [
+        (relation, [speaker.say(condition(clause)) for clause in listed])
+        for relation, listed in conditions
+    ]
+    return Wording(
+        sentence=sentence,
+        parts=part_sentences,
+        conditions=worded,
+        names=speaker.names.used(),
+        verbatim=list(speaker.verbatim),
+        sentence_verbatim=sentence_verbatim,
+    )
+
+
+def _sentence(speaker: Speaker, subject: Piece, formula: exp.Expr, outer_joined: bool) -> str:
+    if is_null(formula):
+        return speaker.say([subject, " has no value."])
+    phrase = speaker.phrase(formula)
+    if phrase.shape not in Shape.TESTS:
+        return speaker.say([subject, " is ", *phrase.pieces, "."])
+    caveat = _UNKNOWN if can_be_missing(formula, outer_joined) else ""
+    return speaker.say([subject, " is whether ", *phrase.pieces, caveat, "."])
