@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from ..formula import Condition, Leaf
 from .conditions import condition
+from .names import ColumnsOf
 from .phrases import Piece, Shape
 from .speaker import Speaker
 from .values import can_be_missing, is_null
@@ -43,14 +44,16 @@ def word(
     dialect: str,
     conditions: Sequence[tuple[str, Sequence[Condition]]],
     parts: Sequence[tuple[Leaf, exp.Expr]] = (),
+    columns_of: ColumnsOf = lambda relation: (),
 ) -> Wording:
     """Word `subject = formula`, the shared `parts` that it names, and each relation's conditions.
 
-    `dialect` holds for every node that has no `meta["dialect"]` on or above it.
+    `dialect` holds for every node that has no `meta["dialect"]` on or above it. `columns_of`
+    lists a relation's columns, so that none is named in words that would fit another.
     """
     clauses = [clause for _, listed in conditions for clause in listed]
     trees = [formula, *(tree for _, tree in parts), *(t for c in clauses for t in c.parts)]
-    speaker = Speaker(trees, dialect, (leaf for leaf, _ in parts))
+    speaker = Speaker(trees, dialect, (leaf for leaf, _ in parts), columns_of)
     outer_joined = any({"LEFT", "RIGHT", "FULL"} & set(c.keyword.split()) for c in clauses)
     sentence = _sentence(speaker, subject, formula, outer_joined)
     part_sentences = [_sentence(speaker, leaf, tree, outer_joined) for leaf, tree in parts]

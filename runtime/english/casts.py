@@ -12,16 +12,17 @@ from .values import Kind, is_null, kind_of, unwrapped
 
 _TYPES = {
     **dict.fromkeys(("TEXT", "VARCHAR", "NVARCHAR"), "text"),
-    **dict.fromkeys(("INT", "BIGINT"), "a whole number"),
+    **dict.fromkeys(("TINYINT", "SMALLINT", "INT", "BIGINT"), "a whole number"),
     **dict.fromkeys(("TIMESTAMP", "TIMESTAMPNTZ", "DATETIME", "DATETIME2"), "a timestamp"),
     "TIMESTAMPTZ": "a timestamp with a time zone",
-    "TIMESTAMPLTZ": "a timestamp in the session's time zone",
+    "TIMESTAMPLTZ": "a timestamp in the local time zone",
     "DATE": "a date",
     "TIME": "a time of day",
     "INTERVAL": "a length of time",
     "BOOLEAN": "a true-or-false value",
     "DECIMAL": "a decimal",
     "DOUBLE": "a floating-point number",
+    "FLOAT": "a floating-point number of type FLOAT",
     "JSON": "JSON",
 }
 _SIZED_TYPES = {
@@ -32,6 +33,7 @@ _SIZED_TYPES = {
     ("TEXT", 1): "text of at most {} characters",
     ("CHAR", 1): "text of {} characters",
 }
+_ONE_SIZE_OF_INTEGER = ("bigquery", "snowflake")
 _DROP_FRACTIONS = (*TSQL, *SPARK, "hive", "sqlite", "clickhouse")
 
 
@@ -54,9 +56,10 @@ def cast(node: exp.Expr, dialect: str) -> Phrase | None:
     written = operand.is_string and operand.name.isprintable()
     if written and name in ("a date", "a timestamp") and not lenient:
         return Phrase(Shape.ATOM, [f"the {name[2:]} {in_quotes(operand.name)}"])
-    if lenient and to.is_type("int") and not to.expressions:
-        name += " of type INT"  # Only here does the size show: what overflows has no value.
-    whole = to.is_type(*exp.DataType.INTEGER_TYPES) and not to.is_type("bit")
+    whole = name == "a whole number"
+    if whole and lenient and not to.is_type("bigint") and dialect not in _ONE_SIZE_OF_INTEGER:
+        # Only here does the size show: what overflows has no value.
+        name += f" of type {to.sql(dialect, comments=False)}"
     if whole and dialect in _DROP_FRACTIONS and kind_of(operand) is not Kind.TEXT:
         name += " (dropping any fraction)"
     if lenient:

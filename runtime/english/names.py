@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from ..formula import Leaf
 from .phrases import ordinal
+
+ColumnsOf = Callable[[str], Iterable[str]]
 
 _MISLEADING = re.compile(r"""[][()"'`,]""")
 
@@ -17,16 +19,23 @@ _MISLEADING = re.compile(r"""[][()"'`,]""")
 class Names:
     """Gives each column of one explanation the shortest wording that no other shares."""
 
-    def __init__(self, leaves: Iterable[Leaf]) -> None:
+    def __init__(self, leaves: Iterable[Leaf], columns_of: ColumnsOf) -> None:
         columns = {_untyped(leaf) for leaf in leaves}
+        neighbours = {
+            Leaf(relation, column)
+            for relation in {leaf.relation for leaf in columns}
+            for column in columns_of(relation)
+        }
+        neighbours |= {Leaf(leaf.relation, leaf.column, field=leaf.field) for leaf in columns}
         by_words = Counter(_words(leaf) for leaf in columns)
-        by_place = Counter((_words(leaf), _place(leaf)) for leaf in columns)
+        by_relation = Counter((_words(leaf), leaf.relation) for leaf in neighbours)
         self._wordings: dict[Leaf, str] = {}
         self._used: set[Leaf] = set()
         for leaf in columns:
             words, place = _words(leaf), _place(leaf)
             placed = place and (leaf.reading or leaf.through or by_words[words] > 1)
-            if by_place[words, place] > 1:
+            # `_id` and `id` of one relation: only their spelling tells them apart.
+            if by_relation[words, leaf.relation] > 1:
                 words = ".".join(map(_in_quotes, _path(leaf)))
             self._wordings[leaf] = f"[{words} ({place})]" if placed else f"[{words}]"
 
@@ -60,10 +69,12 @@ def _words(leaf: Leaf) -> str:
 
 def _place(leaf: Leaf) -> str:
     readings = [(leaf.relation, leaf.reading), *leaf.through]
-    return ", through ".join(
-        f"the {ordinal(number)} reading of {_harmless(name)}" if number else _harmless(name)
-        for name, number in readings
-    )
+    return ", through ".join(_reading(relation, number) for relation, number in readings)
+
+
+def _reading(relation: str, number: int) -> str:
+    name = _in_quotes(relation) if " " in relation else _harmless(relation)
+    return f"the {ordinal(number)} reading of {name}" if number else name
 
 
 def _harmless(name: str) -> str:

@@ -28,7 +28,6 @@ _SPELLINGS: dict[type[exp.Expr], tuple[str, ...]] = {
     exp.Concat: ("safe",),
     exp.ConcatWs: ("safe",),
     exp.Count: ("big_int",),
-    exp.CurrentTimestamp: ("sysdate",),
     exp.DataType: ("nested",),
     exp.DateDiff: ("big_int",),
     exp.DateTrunc: ("input_type_preserved",),
@@ -130,7 +129,7 @@ class Rule:
         if len(nodes) < len(listed):
             return False
         modified = any(isinstance(node, _MODIFIERS) for node in nodes)
-        if modified and f"{{{name}:values}}" not in str(self.wording):
+        if modified and not re.search(rf"\{{{name}:(values|any)\}}", str(self.wording)):
             return False
         return captures.setdefault(name, nodes) is nodes or captures[name] == nodes
 
@@ -140,7 +139,8 @@ def _wildcard(wanted: object) -> str | None:
     # sqlglot turns a column into a keyword where a unit of time belongs.
     if isinstance(wanted, exp.Var | exp.Literal) and wanted.name in ("U", "UNIT"):
         return wanted.name.lower()
-    return wanted.name if isinstance(wanted, exp.Column) else None
+    name = unwrapped(wanted) if isinstance(wanted, exp.Expr) else None
+    return name.name if isinstance(name, exp.Column) else None
 
 
 def value(

@@ -142,6 +142,7 @@ def _span(slot: Slot) -> list[Piece] | None:
     if not singular or not plural:
         return None
     if (number := written_amount(amount)) is not None:
+        number = number.lstrip("-") if slot.option == "unsigned" else number
         return [f"{number} {singular if number in ('1', '-1') else plural}"]
     words = counted(amount, singular, plural)
     return words if slot.option == "bare" else ["(", *words, ")"]
@@ -166,7 +167,9 @@ def _format(slot: Slot) -> list[Piece] | None:
 def _like(slot: Slot) -> list[Piece]:
     signs = {"%": "% is any text", "_": "_ is any one character"}
     text = slot.node.name if slot.node.is_string else ""
-    legend = [] if "\\" in text else [words for sign, words in signs.items() if sign in text]
+    like = slot.node.parent
+    escaped = "\\" in text or (like is not None and isinstance(like.parent, exp.Escape))
+    legend = [] if escaped else [words for sign, words in signs.items() if sign in text]
     return [Operand(slot.node), f" ({', '.join(legend)})" if legend else ""]
 
 
@@ -185,6 +188,12 @@ def _path(slot: Slot) -> list[Piece] | None:
     return [" then ".join(steps) or "the top"] if has_only(slot.node, "expressions") else None
 
 
+def _any(slot: Slot) -> list[Piece] | None:
+    """The list in `LIKE ANY (a, b)`."""
+    listed = unwrapped(slot.node.this) if isinstance(slot.node, exp.Any) else None
+    return bracketed_list(listed.expressions) if isinstance(listed, exp.Tuple | exp.Array) else None
+
+
 def _query(slot: Slot) -> list[Piece] | None:
     return [Operand(slot.node)] if isinstance(slot.node, exp.Query) else None
 
@@ -201,6 +210,7 @@ STYLES: dict[str, Callable[[Slot], list[Piece] | None]] = {
     "and": _bare(Shape.TEST | Shape.AND),
     "or": _bare(Shape.TEST | Shape.OR),
     "again": _again,
+    "any": _any,
     "chain": _chain,
     "count": lambda slot: counted(slot.node, slot.option),
     "format": _format,

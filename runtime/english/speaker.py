@@ -11,7 +11,7 @@ from sqlglot import ErrorLevel, exp
 
 from ..formula import Leaf, leaf_of
 from .grammar import GRAMMAR
-from .names import Names
+from .names import ColumnsOf, Names
 from .phrases import Operand, Phrase, Piece, Quoted, Shape
 from .rules import Rule
 from .slots import fill
@@ -21,7 +21,9 @@ from .values import Kind, kind_of, unwrapped
 class Speaker:
     """Words the trees of one explanation, whose columns share one set of names."""
 
-    def __init__(self, trees: Iterable[exp.Expr], dialect: str, named: Iterable[Leaf]) -> None:
+    def __init__(
+        self, trees: Iterable[exp.Expr], dialect: str, named: Iterable[Leaf], columns_of: ColumnsOf
+    ) -> None:
         self._dialect = dialect
         self._dialects: dict[int, str] = {}
         self.verbatim: dict[str, None] = {}
@@ -37,7 +39,7 @@ class Speaker:
                 leaves.append(leaf)
             elif not isinstance(node, exp.Query):
                 pending += ((child, own) for child in node.iter_expressions())
-        self.names = Names(leaves)
+        self.names = Names(leaves, columns_of)
 
     def say(self, pieces: Sequence[Piece]) -> str:
         """The text of `pieces`, with every operand worded in its turn."""

@@ -113,6 +113,12 @@ def kind_of(node: exp.Expr) -> Kind | None:
     return None
 
 
+def is_time(node: exp.Expr) -> bool:
+    """Whether `node` is plainly a date or a time, so that "later" suits it better than "more"."""
+    written = node.is_string and re.match(r"\d{4}-\d\d-\d\d", node.name)
+    return bool(written) or kind_of(node) is Kind.TIME
+
+
 def _own_kind(node: exp.Expr) -> Kind | None:
     if leaf := leaf_of(node):
         return None if leaf.field else _kind_of_type(leaf.type)

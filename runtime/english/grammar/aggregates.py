@@ -5,15 +5,16 @@ from __future__ import annotations
 from sqlglot import exp
 
 from ..dialects import POSTGRES, SPARK, TRINO, TSQL
-from ..rules import EITHER, built, each, value
-from ..values import Kind, is_constant, kind_of
+from ..rules import EITHER, built, each, test, value
+from ..values import is_constant, is_time
 from ..windows import window, within_group
 
-_dated = each(lambda node: kind_of(node) is Kind.TIME, "a")
+_dated = each(is_time, "a")
 _WHOLE_AVERAGES = (*TSQL, "redshift")
 # sqlglot reads VARIANCE and VAR_SAMP alike, and in MySQL and Hive they differ.
 _SAMPLE_VARIANCE = (*POSTGRES, *SPARK, *TRINO, *TSQL, "duckdb", "snowflake", "bigquery", "redshift")
 _WHEN_WHOLE = ", rounded towards zero when they are whole numbers"
+_SKIPPING = " (skipping rows where it has no value)"
 _OTHERWISE = " (or {c} when there is no such row)"
 
 RULES = (
@@ -36,13 +37,13 @@ RULES = (
     value("COUNT(*)", "the number of rows"),
     value("COUNT()", "the number of rows"),
     value("COUNT(1)", "the number of rows"),
-    value("COUNT(a)", "the number of rows where {a} has a value"),
+    value("COUNT(a)", "the number of values of {a}"),
     value("COUNT(DISTINCT a)", "the number of distinct values of {a}"),
     value("COUNT(DISTINCT a, b)", "the number of distinct pairs {a+b:list} where both have values"),
     value("COUNT_IF(a)", "the number of rows where {a:inner_test}", zero_on_all_null=EITHER),
     value(exp.ApproxDistinct, "the estimated number of distinct values of {this}"),
-    value(exp.LogicalOr, "whether {this:inner_test} in any row"),
-    value(exp.LogicalAnd, "whether {this:inner_test} in every row where that is known"),
+    test(exp.LogicalOr, "{this:inner_test} in at least one row"),
+    test(exp.LogicalAnd, "{this:inner_test} in every row where that is known"),
     value(exp.AnyValue, "any one value of {this}"),
     value(exp.Median, "the median of {this}"),
     value(exp.Mode, "the most common value of {this}"),
@@ -70,13 +71,13 @@ RULES = (
     value(exp.First, "the first of {this:values}"),
     value(exp.Last, "the last of {this:values}"),
     value(exp.ArrayAgg, "the list of {this:values}"),
-    value(exp.ArrayAgg, "the list of {this:values}, skipping no value", nulls_excluded=True),
+    value(exp.ArrayAgg, "the list of {this:values}" + _SKIPPING, nulls_excluded=True),
     value(exp.GroupConcat, "{this:values}, joined with {separator} between them"),
     value(exp.GroupConcat, "{this:values}, joined into one text"),
     value("GROUPING(a)", "1 in a total across all values of {a}, else 0"),
-    value(exp.Filter, "{this:loose}, taking only the rows where {expression:where}"),
-    value(exp.IgnoreNulls, "{this:loose} (skipping rows where it has no value)"),
-    value(exp.RespectNulls, "{this:loose} (counting rows where it has no value)"),
+    value(exp.Filter, "{this:whole}, taking only the rows where {expression:where}"),
+    value(exp.IgnoreNulls, "{this:whole}" + _SKIPPING),
+    value(exp.RespectNulls, "{this:whole} (counting rows where it has no value)"),
     built(exp.WithinGroup, within_group, "this", "expression"),
     built(exp.Window, window, "this", "partition_by", "order", "spec", "over"),
     value("ROW_NUMBER()", "the row's number (from 1)"),
@@ -89,7 +90,7 @@ RULES = (
         rule
         for function, next_to, way in (("LAG", "previous", "earlier"), ("LEAD", "next", "later"))
         for adjacent in [f"the value of {{a}} in the {next_to} row"]
-        for distant in [f"the value of {{a}} in the row {{b:count=row}} {way}"]
+        for distant in [f"the value of {{a}} from {{b:count=row}} {way}"]
         for rule in (
             value(f"{function}(a)", adjacent),
             value(f"{function}(a, 1)", adjacent),

@@ -17,6 +17,8 @@ _WHOLE = "the number of whole {unit:unit=plural} from {expression} to {this}"
 _START = "the start of the {unit:unit} of {this}"
 _EPOCH = "the start of 1970"
 _UNREADABLE = ", or no value when it cannot be converted"
+_ADDITIONS = (exp.DateAdd, exp.DatetimeAdd, exp.TimestampAdd, exp.TimeAdd)
+_back = each(lambda amount: (written_amount(amount) or "").startswith("-"), "expression")
 _written = each(written_amount, "this")
 
 _COUNT_BOUNDARIES = (*TSQL, "redshift", "clickhouse")
@@ -26,7 +28,8 @@ _WEEKDAY_NUMBERS: dict[str, Collection[str]] = {
     "Sunday is 0": (*POSTGRES, "duckdb", "redshift"),
     "Sunday is 1": (*MYSQL, *SPARK, "hive", "bigquery"),
     "Monday is 1": (*TRINO, "clickhouse"),
-    "numbered as the session's settings say": (*TSQL, "snowflake"),
+    "Sunday is 0 by default": ("snowflake",),
+    "Sunday is 1 by default": TSQL,
 }
 _PARTS = {
     "DOY": "the day of the year of {a}",
@@ -67,6 +70,8 @@ RULES = (
     value(exp.CurrentDate, "the current date"),
     value(exp.CurrentDate, "the current date in the time zone {this}"),
     value(exp.CurrentTimestamp, "the current date and time"),
+    value(exp.CurrentTimestamp, "the current UTC time", dialects=["snowflake"], sysdate=True),
+    value(exp.CurrentTimestamp, "the server's current date and time", sysdate=True),
     value(exp.CurrentDatetime, "the current local date and time"),
     value(exp.Localtimestamp, "the current local date and time"),
     value(exp.CurrentTime, "the current time of day"),
@@ -78,9 +83,13 @@ RULES = (
     value("a + INTERVAL '1' u * -n", "{a:plus} minus {n+u:span}", Shape.PLUS),
     value("a + INTERVAL '1' u * n", "{a:plus} plus {n+u:span}", Shape.PLUS),
     *(
+        value(function, "{this:plus} minus {expression+unit:span=unsigned}", Shape.PLUS, when=_back)
+        for function in _ADDITIONS
+    ),
+    *(
         rule
         for word, functions in (
-            ("plus", (exp.DateAdd, exp.DatetimeAdd, exp.TimestampAdd, exp.TimeAdd)),
+            ("plus", _ADDITIONS),
             ("minus", (exp.DateSub, exp.DatetimeSub, exp.TimestampSub, exp.TimeSub)),
         )
         for function in functions
@@ -124,6 +133,12 @@ RULES = (
     value(exp.TimestampDiff, _WHOLE),
     value("AGE(b, a)", "the time from {a} to {b} in years and months and days"),
     # Parts
+    value(
+        exp.DateTrunc,
+        "the start of the week of {this}",
+        dialects=["oracle"],
+        unit=exp.Literal.string("DAY"),
+    ),
     *(
         value(function, _START + zone)
         for function in (exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc)
@@ -165,6 +180,7 @@ RULES = (
     value(exp.TsOrDsToDate, "{this} as a date", default_date=EITHER),
     value(exp.TsOrDsToDate, "{this} as a date" + _UNREADABLE, safe=True),
     value(exp.TsOrDsToDatetime, "{this} as a timestamp"),
+    value(exp.TsOrDsToTimestamp, "{this} as a timestamp"),
     value(exp.TimeStrToTime, "{this} as a timestamp"),
     value("TO_TIMESTAMP(a)", "{a} as a timestamp"),
     value("TO_TIMESTAMP_NTZ(a)", "{a} as a timestamp"),

@@ -8,10 +8,11 @@ from sqlglot import exp
 
 from ..casts import cast
 from ..choices import case, composed, decode
+from ..dialects import POSTGRES
 from ..literals import literal
 from ..phrases import Shape
-from ..rules import Captures, Guard, Rule, built, each, some, test, value
-from ..values import Kind, is_constant, is_null, kind_of
+from ..rules import EITHER, Captures, Guard, Rule, built, each, some, test, value
+from ..values import is_constant, is_null, is_time
 
 _EQUAL = "{a} and {b} both have values and are equal"
 _UNEQUAL = "{a} and {b} both have values and differ"
@@ -36,7 +37,7 @@ def _fixed(*names: str) -> Guard:
 
 
 def _in_time(guard: Guard) -> Guard:
-    dated = some(lambda node: kind_of(node) is Kind.TIME, "a", "b")
+    dated = some(is_time, "a", "b")
     return lambda captures: guard(captures) and dated(captures)
 
 
@@ -66,6 +67,7 @@ RULES = (
     built(exp.Literal, literal, "this", "is_string"),
     built(exp.RawString, literal, "this"),
     built(exp.National, literal, "this"),
+    Rule(exp.ByteString, literal, dialects=(*POSTGRES, "duckdb"), flags={"this": EITHER}),  # E'\n'
     value("NULL", "no value"),
     value("TRUE", "true"),
     value("FALSE", "false"),

@@ -25,7 +25,8 @@ def _element(node: exp.Expr, dialect: str) -> Phrase | None:
     position = int(index.name) + 1 - (node.args.get("offset") or 0)
     if position < 1:
         return None
-    return Phrase(Shape.PREFIXED, [f"the {ordinal(position)} element of ", Operand(array)])
+    lenient = " (no value when there is none)" if node.args.get("safe") else ""
+    return Phrase(Shape.PREFIXED, [f"the {ordinal(position)} element{lenient} of ", Operand(array)])
 
 
 def _field(node: exp.Expr, dialect: str) -> Phrase | None:

@@ -10,7 +10,7 @@ from ..dialects import MYSQL, POSTGRES, SPARK, TSQL
 from ..literals import literal
 from ..phrases import Shape
 from ..rules import EITHER, Rule, built, each, some, value
-from ..values import Kind, is_nonzero, kind_of, shows_fraction
+from ..values import is_nonzero, is_time, shows_fraction
 
 _DIVIDED = "{this:tight} divided by {expression:tight}"
 _WHOLE = ", rounded towards zero when both are whole numbers"
@@ -18,8 +18,9 @@ _BY_ZERO = ", with no value where {expression:again=the divisor} is 0"
 _REMAINDER = "the remainder of " + _DIVIDED
 _nonzero = each(is_nonzero, "expression")
 _fraction = some(shows_fraction, "this", "expression")
-_dated = some(lambda node: kind_of(node) is Kind.TIME, "this", "expressions")
+_dated = some(is_time, "this", "expressions")
 
+_RANDOM_FRACTIONS = (*POSTGRES, *MYSQL, *SPARK, *TSQL, "duckdb", "bigquery", "redshift")
 _ZERO_GIVES_NULL = (*MYSQL, *SPARK, "hive", "sqlite")
 # sqlglot's `ignore_nulls` is wrong for these.
 _EXTREMES_NEED_ALL = ("oracle", "teradata", "hive", "sqlite")
@@ -69,8 +70,7 @@ RULES = (
         dialects=(*POSTGRES, "redshift", "duckdb", "sqlite", "teradata"),
     ),
     value("PI()", "pi"),
-    value("RAND()", "a random number from 0 to 1", dialects=(*POSTGRES, *MYSQL, *SPARK, *TSQL)),
-    value("RAND()", "a random number from 0 to 1", dialects=("duckdb", "bigquery", "redshift")),
+    value("RAND()", "a random number (from 0 to 1)", dialects=_RANDOM_FRACTIONS),
     value("ROUND(a)", "{a} rounded to the nearest whole number"),
     value("ROUND(a, b)", "{a} rounded to {b:count=decimal place}"),
     value("FLOOR(a)", "{a} rounded down to a whole number"),

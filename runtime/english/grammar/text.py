@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from ..dialects import MYSQL, TSQL
-from ..phrases import Shape
-from ..rules import EITHER, Captures, Rule, each, value
+from ..phrases import Operand, Phrase, Shape
+from ..rules import EITHER, Captures, Rule, built, each, test, value
 from ..values import Kind, is_constant, is_nonzero, kind_of, unwrapped
 
 _AS_EMPTY = ", taking no value as empty text"
 _REGEX = "the regular expression {expression}"
+_SIMILAR = "the SQL regular expression {expression}"
 _PART = "part {part_index} of {this} when split at each {delimiter}"
 _FROM = "the text of {this} from position {start}"
 _FOR = "the {length:count=character} of {this} from position {start}"
@@ -28,6 +29,23 @@ def _joins_text(captures: Captures) -> bool:
     if isinstance(left, exp.Add):
         kinds.add(kind_of(left.expression))
     return Kind.TEXT in kinds and kinds <= {Kind.TEXT, None}
+
+
+def _is_positive(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Literal) and is_nonzero(node)
+
+
+def _by_position(captures: Captures) -> bool:
+    """Postgres takes text in place of a position for a regular expression."""
+    return kind_of(captures["start"][0]) is not Kind.TEXT
+
+
+def _initcap(node: exp.Expr, dialect: str) -> Phrase | None:
+    """The parser fills in what the dialect takes to separate words."""
+    usual = Dialect.get_or_raise(dialect).INITCAP_DEFAULT_DELIMITER_CHARS
+    if node.expression and node.expression != exp.Literal.string(usual):
+        return None
+    return Phrase(Shape.OPERATION, [Operand(node.this, Shape.ATOM), " with each word capitalised"])
 
 
 def _match(function: type[exp.Expr], holds: str, fails: str, **flags: bool) -> tuple[Rule, Rule]:
@@ -61,7 +79,7 @@ RULES = (
     value(exp.ConcatWs, "{expressions:separated}, or no value when any of them has none"),
     value("LOWER(a)", "{a} in lower case"),
     value("UPPER(a)", "{a} in upper case"),
-    value(exp.Initcap, "{this} with each word capitalised"),
+    built(exp.Initcap, _initcap, "this", "expression"),
     value(exp.Reverse, "{this} reversed"),
     value(exp.Length, "the length of {this} without trailing spaces", dialects=TSQL),
     value(
@@ -85,6 +103,12 @@ RULES = (
         for wording in [f"the {end} {{expression:count=character}} of {{this}}"]
         for rule in (
             value(function, wording),
+            value(
+                function,
+                wording,
+                when=each(_is_positive, "expression"),
+                negative_length_returns_empty=True,
+            ),
             value(function, wording + " (none when negative)", negative_length_returns_empty=True),
         )
     ),
@@ -92,16 +116,23 @@ RULES = (
         "SUBSTRING(a, 1, b)",
         "the first {b:count=character} of {a}",
         zero_start=EITHER,
-        when=each(lambda node: is_nonzero(node) and not isinstance(node, exp.Neg), "b"),
+        when=each(_is_positive, "b"),
     ),
     *(
         rule
         for wording in (_FROM, _FOR)
         for rule in (
-            value(exp.Substring, wording),
+            value(exp.Substring, wording, when=_by_position),
             value(exp.Substring, wording, when=each(is_nonzero, "start"), zero_start=True),
             value(exp.Substring, wording + " (0 counts as 1)", zero_start=True),
         )
+    ),
+    value(
+        "SPLIT_PART(a, b, -n)",
+        "part {n} from the end of {a} when split at each {b}",
+        when=each(_is_positive, "n"),
+        part_index_zero_as_one=EITHER,
+        empty_delimiter_returns_whole=EITHER,
     ),
     value(exp.SplitPart, _PART),
     value(
@@ -150,6 +181,10 @@ RULES = (
         "fits the pattern {expression:like} ignoring case",
         "does not fit {expression:like} ignoring case",
     ),
+    test(exp.Like, "{this} fits one of the patterns {expression:any}"),
+    test(exp.ILike, "{this} fits one of the patterns {expression:any} ignoring case"),
+    test(exp.Escape, "{this:inner_test} with {expression} as the escape character"),
+    *_match(exp.SimilarTo, f"fits {_SIMILAR}", f"does not fit {_SIMILAR}"),
     *_match(exp.StartsWith, "starts with {expression}", "does not start with {expression}"),
     *_match(exp.EndsWith, "ends with {expression}", "does not end with {expression}"),
     *_match(exp.Contains, "contains {expression}", "does not contain {expression}"),
