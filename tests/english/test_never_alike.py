@@ -7,7 +7,7 @@ from itertools import product
 
 import duckdb
 import pytest
-from english.speaking import formula
+from english.speaking import formula, said
 from konstruct.english import word
 
 COLUMNS = {
@@ -165,3 +165,20 @@ def test_formulas_that_read_alike_compute_the_same(database, sentences):
 def test_a_careless_grammar_would_be_caught(database, sentences, careless):
     spoiled = {sql: careless(text) for sql, text in sentences.items()}
     assert next(confusions(database, spoiled), None)
+
+
+def test_dbt_s_postgres_datediff_reads_like_the_function_and_computes_the_same(database):
+    moments = (
+        "SELECT TIMESTAMP '2024-02-28' + INTERVAL (range * 7919311) MILLISECOND FROM range(40)"
+    )
+    spelled = "b::date - a::date"
+    for unit, factor in (("hour", 24), ("minute", 60), ("second", 60)):
+        start, end = (f"DATE_PART('{unit}', {name}::timestamp)" for name in "ab")
+        if unit == "second":
+            start, end = f"FLOOR({start})", f"FLOOR({end})"
+        spelled = f"({spelled}) * {factor} + {end} - {start}"
+        function = f"DATE_DIFF('{unit}', a, b)"
+        assert said(spelled, "postgres") == said(function)
+        pairs = f"({moments}) AS starts(a), ({moments}) AS ends(b)"
+        query = f"SELECT COUNT(*) FROM {pairs} WHERE {spelled} = {function}"
+        assert database.execute(query).fetchall() == [(1600,)]

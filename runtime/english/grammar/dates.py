@@ -35,6 +35,7 @@ _PARTS = {
     "DOY": "the day of the year of {a}",
     "DAYOFYEAR": "the day of the year of {a}",
     "DAY": "the day of the month of {a}",
+    "SECOND": "the seconds part of {a}",
     "WEEK": "the week number of {a}",
     "ISODOW": "the day of the week (Monday is 1) of {a}",
     "DAYOFWEEKISO": "the day of the week (Monday is 1) of {a}",
@@ -167,7 +168,7 @@ RULES = (
             (exp.DayOfWeekIso, "day of the week (Monday is 1)"),
             (exp.Hour, "hour"),
             (exp.Minute, "minute"),
-            (exp.Second, "second"),
+            (exp.Second, "seconds part"),
             (exp.Dayname, "name of the weekday"),
             (exp.Monthname, "name of the month"),
         )
