@@ -6,7 +6,7 @@ from duckdb import DuckDBPyConnection
 
 from .engines import embedded
 from .engines.choice import choose_engine
-from .engines.tables import load_scratch, quoted, sorted_rows
+from .engines.tables import Tables, load_scratch, quoted, sorted_rows
 from .errors import DatalogError
 from .language.syntax import Program, Row
 from .library import query
@@ -36,9 +36,11 @@ def evaluate(
     wanted: Collection[str],
     engine: str,
     limits: Limits | None = None,
+    derived: Tables | None = None,
 ) -> dict[str, str]:
-    """Derive the `wanted` relations from the stored ones and `inputs`, and say where each is."""
-    given = stored_tables(program)
+    """Derive the `wanted` relations from `inputs`, the stored relations and those already
+    `derived`, and say where each is."""
+    given = {**stored_tables(program), **(derived or {})}
     refuse_unknown_inputs(program, inputs)
     for name in program.input_names:
         given[name] = load_scratch(connection, program.relations[name], inputs.get(name, ()))

@@ -1,6 +1,7 @@
 """The shipped rules and queries, checked."""
 
 import zlib
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,14 +11,15 @@ import msgspec
 from duckdb import DuckDBPyConnection
 from msgspec.structs import replace
 
+from .cache import cached
+from .engines.tables import literal
 from .errors import DatalogError
 from .language.strata import needed_for
 from .language.syntax import Program
 
-# Checked programs are kept in the store, so that a look-up parses nothing. They are syntax trees
-# and not SQL: a store that came with a checkout gets to run no statement of its own.
+# Checked queries are kept in the store too, so that a look-up parses nothing even where the user
+# has no cache. They are syntax trees and not SQL: a store from a checkout gets to run no statement.
 _CACHE = "konstruct_programs"
-_LIBRARY = ""
 
 
 @cache
@@ -36,14 +38,22 @@ def is_library(path: Path) -> bool:
     return path.resolve().is_relative_to(_folder("rules").resolve())
 
 
+def _checked(path: Path, in_scope: Callable[[], Program] | None = None) -> Program:
+    def read() -> Program:
+        from .language.checker import check
+        from .language.reader import read_program, read_text
+
+        if in_scope is None:
+            return check(read_program(read_text(path), path, lambda _: False))
+        return check(read_program(read_text(path), path, is_library), in_scope())
+
+    return cached(f"{path.parent.name}-{path.stem}", _fingerprint(), Program, read)
+
+
 @cache
 def rules() -> Program:
     """The library as a build runs it, from extracted facts to stored relations."""
-    from .language.checker import check
-    from .language.reader import read_program, read_text
-
-    path = library_path()
-    program = check(read_program(read_text(path), path, lambda _: False))
+    program = _checked(library_path())
     for rule in program.rules:
         if rule.head.relation in program.input_names:
             raise DatalogError("A relation is extracted or derived, never both.", rule.head.place)
@@ -65,16 +75,21 @@ def library() -> Program:
     )
 
 
+@cache
+def library_with_places() -> Program:
+    """The library and rules/places.dl, which says where in the repository each fact is written."""
+    program = _checked(_folder("rules") / "places.dl", library)
+    for name, each in program.relations.items():
+        program.relations[name] = replace(each, in_library=True)
+    return program
+
+
 def query_path(name: str) -> Path:
     return _folder("queries") / f"{name}.dl"
 
 
 def _read_query(name: str) -> Program:
-    from .language.checker import check
-    from .language.reader import read_program, read_text
-
-    path = query_path(name)
-    program = check(read_program(read_text(path), path, is_library), library())
+    program = _checked(query_path(name), library)
     return needed_for(program, [*program.output_names, *program.input_names])
 
 
@@ -84,7 +99,7 @@ _queries: dict[str, Program] = {}
 def query(connection: DuckDBPyConnection, name: str) -> Program:
     """queries/`name`.dl, with the rules of the library that it needs."""
     if name not in _queries:
-        _queries[name] = _cached(connection, name) or _read_query(name)
+        _queries[name] = _stored(connection, name) or _read_query(name)
     return _queries[name]
 
 
@@ -100,13 +115,12 @@ def cache_queries(connection: DuckDBPyConnection) -> None:
             continue  # Asking it gives the error; the build does not need it.
         packed = msgspec.msgpack.encode(program).hex()
         connection.execute(
-            f"INSERT INTO {_CACHE} VALUES ('{path.stem}', {_fingerprint()}, unhex('{packed}'))"
+            f"INSERT INTO {_CACHE} VALUES "
+            f"({literal(path.stem)}, {_fingerprint()}, unhex('{packed}'))"
         )
 
 
-def _cached(connection: DuckDBPyConnection, name: str) -> Program | None:
-    from .engines.tables import literal
-
+def _stored(connection: DuckDBPyConnection, name: str) -> Program | None:
     try:
         row = connection.execute(
             f"SELECT program FROM {_CACHE} "
@@ -124,5 +138,6 @@ def _fingerprint() -> int:
         *_folder("rules").rglob("*.dl"),
         *_folder("queries").rglob("*.dl"),
         *Path(__file__).with_name("language").glob("*.py"),
+        Path(__file__).with_name("language") / "grammar.lark",
     ]
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(paths)))

@@ -167,7 +167,7 @@ class Join:
             for atom in positive_atoms(term.body)
             for argument in atom.arguments
         )
-        distinct = may_repeat and term.function in ("sum", "mean")
+        distinct = may_repeat and term.function not in ("min", "max")
         if distinct:
             own = [each for name, each in inner._variables.items() if name not in shared]
             columns += [(each.cut or each).sql for each in own]

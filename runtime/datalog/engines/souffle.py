@@ -15,6 +15,8 @@ from ..limits import Limits
 from .printer import declaration_text, identifier, rule_text, value_text
 from .tables import Tables, column_types, create_scratch, literal, literal_rows, positions
 
+_COPIES_IN_MEMORY = 8
+MAIN = "program.dl"
 _OUT_OF_MEMORY = ("bad_alloc", "Cannot allocate", "length_error")
 
 
@@ -27,15 +29,13 @@ def evaluate(
 ) -> dict[str, str]:
     """Derive the `wanted` relations from the `given` tables, and say where each is."""
     with session(connection) as souffle:
-        souffle.lines += [declaration_text(each) for each in program.relations.values()]
-        souffle.lines += [rule_text(rule) for rule in program.rules]
+        souffle.add(program, given)
         derived = {rule.head.relation for rule in program.rules}
         for name, declaration in program.relations.items():
-            if name in given:
-                souffle.send(identifier(name), declaration, given[name])
             if name in wanted and (name in derived or name not in given):
                 souffle.request(identifier(name), declaration)
-        return {**given, **souffle.run(limits)}
+        complete = {name: table for name, table in given.items() if name not in derived}
+        return complete | souffle.run(limits)
 
 
 def evaluate_file(
@@ -69,7 +69,15 @@ class Session:
         self.folder = folder
         self.lines: list[str] = []
 
-    def _directive(self, direction: str, name: str) -> Path:
+    def add(self, program: Program, given: Tables) -> None:
+        self.lines += [declaration_text(each) for each in program.relations.values()]
+        self.lines += [rule_text(rule) for rule in program.rules]
+        for name, declaration in program.relations.items():
+            if name in given:
+                self.send(identifier(name), declaration, given[name])
+
+    def directive(self, direction: str, name: str) -> Path:
+        """Add an `.input` or `.output` for `name`, and return the path of its file."""
         path = self.folder / f"{len(self.lines)}.{direction}"
         self.lines.append(
             f".{direction} {name}(filename={value_text(path.as_posix())}, rfc4180=true)"
@@ -82,24 +90,29 @@ class Session:
                 f"{name}()." for _ in self._connection.execute(f"FROM {table}").fetchall()
             ]
             return
-        path = literal(str(self._directive("input", name)))
+        path = literal(str(self.directive("input", name)))
         self._connection.execute(
             f"COPY (FROM {table}) TO {path} (FORMAT csv, HEADER false, FORCE_QUOTE *)"
         )
 
     def request(self, name: str, declaration: Declaration) -> None:
-        self._requested[self._directive("output", name)] = declaration
+        self._requested[self.directive("output", name)] = declaration
 
-    def run(self, limits: Limits | None = None, options: Sequence[str] = ()) -> dict[str, str]:
+    def run(self, limits: Limits | None = None) -> dict[str, str]:
         """Run the program, and load each requested relation into a table."""
-        (self.folder / "main.dl").write_bytes("\n".join([*self.lines, ""]).encode())
-        self.execute([*options, str(self.folder / "main.dl")], limits)
+        self.execute(limits)
+        # Short of memory, Soufflé's `cat` cuts its result and carries on, so size is the only sign.
+        size = sum(path.stat().st_size for path in self._requested)
+        if limits and size * _COPIES_IN_MEMORY > limits.megabytes * 10**6:
+            raise limits.out_of_memory()
         return {each.name: self._receive(each, path) for path, each in self._requested.items()}
 
-    def execute(self, arguments: Sequence[str], limits: Limits | None) -> str:
+    def execute(self, limits: Limits | None, options: Sequence[str] = ()) -> str:
+        """Run Soufflé on the lines so far, and return what it prints."""
+        (self.folder / MAIN).write_bytes("\n".join([*self.lines, ""]).encode())
         try:
             finished = subprocess.run(
-                ["souffle", "--no-preprocessor", "--no-warn", *arguments],
+                ["souffle", "--no-preprocessor", "--no-warn", *options, MAIN],
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,

@@ -26,12 +26,15 @@ HIDDEN = "library."
 def check(source: Program, library: Program | None = None) -> Program:
     """`source` and `library` as one program that an engine can run. Inputs and outputs are the
     source's alone."""
+    library = library or Program()
+    # A relation that the library neither stores nor derives, such as a seed, is there to be filled.
+    fillable = {name for name, each in library.relations.items() if not each.table}
+    fillable -= {rule.head.relation for rule in library.rules}
     undeclared = {
         rule.head.relation: rule.head
         for rule in reversed(source.rules)
-        if rule.head.relation not in source.relations
+        if rule.head.relation not in source.relations and rule.head.relation not in fillable
     }
-    library = library or Program()
     _refuse_extensions(undeclared.values(), library)
     program = _hide(library, source, {*source.relations, *undeclared})
     program.types |= source.types
@@ -42,7 +45,7 @@ def check(source: Program, library: Program | None = None) -> Program:
         if directive.relation not in program.relations and directive.relation not in undeclared:
             raise _unknown(directive.relation, [*undeclared], program, directive)
     for directive in source.inputs:
-        if directive.relation not in source.relations:
+        if directive.relation not in source.relations and directive.relation not in fillable:
             raise DatalogError(
                 f"An input needs its own `.decl {directive.relation}`.", directive.place
             )
@@ -65,6 +68,14 @@ def check(source: Program, library: Program | None = None) -> Program:
     return program
 
 
+def library_name(program: Program, name: str) -> str | None:
+    """What the library's relation `name` is called in `program`, if there is one."""
+    for candidate in (HIDDEN + name, name):
+        if candidate in program.relations and program.relations[candidate].in_library:
+            return candidate
+    return None
+
+
 def signature_text(declaration: Declaration) -> str:
     return f"{declaration.name.removeprefix(HIDDEN)}({', '.join(declaration.columns)})"
 
@@ -76,7 +87,8 @@ def _refuse_extensions(heads: Iterable[Atom], library: Program) -> None:
         if known and "public" in known.tags and len(known.attributes) == len(head.arguments):
             raise DatalogError(
                 f"`{head.relation}` is a library relation, which a program cannot add to. "
-                "Choose another name, or hide it with a `.decl` of your own.",
+                f"To ask about it, write a rule: `answer(…) :- {signature_text(known)}.` "
+                "To define your own, give it another name or a `.decl`.",
                 head.place,
             )
 

@@ -1,16 +1,22 @@
 """Turn the text of one file into declarations, directives and rules without disjunction."""
 
 import re
+import zlib
 from functools import cache
 from importlib.resources import files
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
+import lark
 from lark import Lark, Token, Transformer_NonRecursive, UnexpectedInput, v_args
 from lark.exceptions import VisitError
-from msgspec.structs import replace
+from lark.grammar import Rule as GrammarRule
+from lark.lexer import TerminalDef
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
+from ..cache import cached
 from ..errors import DatalogError, NeedsSouffle
 from .syntax import (
     Aggregate,
@@ -30,7 +36,7 @@ from .syntax import (
     Variable,
     Wildcard,
 )
-from .syntax_errors import explain_syntax_error, foreign_feature
+from .syntax_errors import explain_syntax_error
 
 MAX_ALTERNATIVES = 1024
 ESCAPES = dict(zip("\"'\\abfnrtv", "\"'\\\a\b\f\n\r\t\v", strict=True))
@@ -64,15 +70,18 @@ Item = Declaration | TypeDeclaration | Rule | Input | Output | Include | Once
 
 @cache
 def _lark() -> Lark:
-    def refuse(token: Token) -> Token:
-        raise _Foreign(token)
-
     grammar = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", lexer_callbacks={"FOREIGN": refuse})
 
+    def tables() -> dict[str, Any]:
+        # What `Lark.save` would pickle.
+        data, memo = Lark(grammar, parser="lalr").memo_serialize([TerminalDef, GrammarRule])
+        for entry in memo.values():
+            if entry.get("pattern", {}).get("_width"):
+                entry["pattern"]["_width"] = None  # May exceed 64 bits; lark measures it again.
+        return {"data": data, "memo": memo}
 
-class _Foreign(Exception):
-    pass
+    version = zlib.crc32((lark.__version__ + grammar).encode())
+    return Lark.load(cached("grammar", version, dict[str, Any], tables))
 
 
 def parse(text: str, file: str) -> list[Item]:
@@ -80,9 +89,6 @@ def parse(text: str, file: str) -> list[Item]:
     builder = _Builder(text, file)
     try:
         items: list[Item] = builder.transform(_lark().parse(text))
-    except _Foreign as foreign:
-        token = foreign.args[0]
-        raise NeedsSouffle(foreign_feature(token), builder.place(token)) from None
     except UnexpectedInput as error:
         raise explain_syntax_error(error, text, file) from None
     except VisitError as error:
@@ -100,6 +106,15 @@ def _split_doc(comment: str) -> tuple[str, dict[str, str]]:
             prose, rest = prose + rest, ""
         tags[tag] = rest.strip()
     return prose.strip(), tags
+
+
+def _shape(node: object) -> object:
+    """What `node` says, wherever it is written."""
+    if isinstance(node, Place):
+        return None
+    if isinstance(node, Struct):
+        return type(node), _shape(astuple(node))
+    return tuple(map(_shape, node)) if isinstance(node, tuple) else node
 
 
 @v_args(inline=True)
@@ -220,6 +235,8 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
         return Atom(self.place(name), str(name), arguments)
 
     def variable(self, name: Token) -> Term:
+        if name in ("nil", "__FILE__", "__LINE__", "__INCL__"):
+            raise NeedsSouffle(f"`{name}`", self.place(name))
         return Wildcard(self.place(name)) if name == "_" else Variable(self.place(name), str(name))
 
     def string(self, token: Token) -> Term:
@@ -253,7 +270,9 @@ class _Builder(Transformer_NonRecursive[Token, Any]):
                 "An aggregate cannot hold `;`. Give the alternatives a relation of their own.",
                 self.place(function),
             )
-        return Aggregate(self.place(function), str(function), target, body[0])
+        # Soufflé drops a repeated literal, and how it treats `_` depends on how many are left.
+        distinct = {_shape(literal): literal for literal in body[0]}
+        return Aggregate(self.place(function), str(function), target, tuple(distinct.values()))
 
     def count(self, function: Token, body: _Alternatives) -> Term:
         return self.aggregate(function, None, body)

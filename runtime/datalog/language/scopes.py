@@ -196,10 +196,8 @@ def _counts_wildcards(aggregate: Aggregate) -> bool:
     """Whether rows that differ only under a `_` count separately.
 
     Soufflé folds a simple body row by row. Any other it first stores as a relation of its named
-    variables, naming the wildcards only for `count`.
+    variables.
     """
-    if aggregate.function not in ("sum", "mean"):
-        return aggregate.function == "count"
     scanned = positive_atoms(aggregate.body)
     names = [node.name for node in walk(scanned) if isinstance(node, Variable)]
     nested = any(is_generator(node) for node in walk(children(aggregate)))

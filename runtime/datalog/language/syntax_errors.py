@@ -8,6 +8,17 @@ from ..errors import DatalogError, NeedsSouffle, did_you_mean
 from .syntax import Place
 
 _FEATURES = {"[": "records", "$": "algebraic data types", "@": "user-defined functors"}
+# Group 1 is a sign of the rest of Soufflé's language, outside comments and text.
+_FOREIGN = re.compile(
+    r"""//[^\n]* | /\*[\s\S]*?\*/ | "(?:\\.|[^"\\])*" | (
+        [\[$@]
+      | \.(?:comp|init|functor|pragma|printsize|limitsize|lattice|override|\w+_type)(?=\s)
+      | \b(?:eqrel|btree_delete|choice-domain)\b
+      | \b(?:ord|autoinc|to_unsigned|recursive_iteration_cnt|debug_delta)(?=\s*\()
+      | \b[0-9][0-9a-fA-Fx]*u\b
+    )""",
+    re.VERBOSE,
+)
 _DIRECTIVES = (".decl", ".type", ".input", ".output", ".include", ".once")
 _FUNCTORS = "cat, strlen, substr, min, max, range, to_string, to_number and to_float"
 _KEYWORDS = {
@@ -42,11 +53,6 @@ _HABITS = {
 _WORDS = {"and": "Write `,` for and.", "or": "Write `;` for or.", "not": "Write `!` for not."}
 
 
-def foreign_feature(token: str) -> str:
-    """What a token from the rest of Soufflé's language stands for."""
-    return _FEATURES.get(token) or ("unsigned numbers" if token[-1] == "u" else f"`{token}`")
-
-
 def explain_syntax_error(error: UnexpectedInput, text: str, file: str) -> DatalogError:
     token = error.token if isinstance(error, UnexpectedToken) else None
     expected = set(error.accepts) if isinstance(error, UnexpectedToken) else set()
@@ -62,6 +68,10 @@ def explain_syntax_error(error: UnexpectedInput, text: str, file: str) -> Datalo
     def problem(cause: str, place: Place) -> DatalogError:
         return DatalogError(f"Syntax error. {cause}", place)
 
+    for sign in _FOREIGN.finditer(text):
+        if sign[1] and sign.start() <= start:
+            feature = "unsigned numbers" if sign[1][0].isdigit() else f"`{sign[1]}`"
+            return NeedsSouffle(_FEATURES.get(sign[1], feature), at(sign.start(), len(sign[1])))
     if token is not None and token.type == "$END":
         place = at(token.end_pos or 0, 1)
         if "DOT" in expected:

@@ -1,0 +1,115 @@
+"""What a program gives back."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from duckdb import DuckDBPyConnection
+
+from ..language.syntax import Row, Value
+
+Want = Literal["column", "relation", "any"]
+
+
+class Store(Protocol):
+    """The part of a built project that queries use."""
+
+    @property
+    def connection(self) -> DuckDBPyConnection: ...
+
+    def resolve(self, name: str, want: Want, /) -> str: ...
+
+    def short(self, id: str, /) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Proof:
+    """One step of a proof. Steps are shared between proofs, so they compare by identity.
+
+    A `fact` was extracted, written in the program or read from a file; a `rule` follows from the
+    steps under `because`; `absent` is a negation, with None for each `_`; an `aggregate` has its
+    result in `row` and the first rows it folded under `because`.
+    """
+
+    kind: Literal["fact", "rule", "absent", "aggregate"]
+    relation: str
+    row: tuple[Value | None, ...]
+    text: str
+    file: str | None = None
+    line: int | None = None
+    because: tuple["Proof", ...] = ()
+    # Whether `file` is the program or its input, rather than a file of the repository.
+    in_program: bool = False
+
+    def steps(self) -> list[tuple[int, "Proof"]]:
+        """This step and all under it, in reading order, each with its depth. What supports a
+        step is listed only the first time."""
+        listed, seen, pending = [], set(), [(0, self)]
+        while pending:
+            depth, step = pending.pop()
+            listed.append((depth, step))
+            if step not in seen:
+                seen.add(step)
+                pending += [(depth + 1, each) for each in reversed(step.because)]
+        return listed
+
+    def lines(self) -> list[str]:
+        """The proof as indented text."""
+        return [
+            "  " * depth + step.text + (f"  ({step.place})" if step.place else "")
+            for depth, step in self.steps()
+        ]
+
+    def to_json(self) -> list[dict[str, object]]:
+        keys = ("kind", "relation", "row", "text", "file", "line")
+        return [
+            {"depth": depth, **{key: getattr(step, key) for key in keys}}
+            for depth, step in self.steps()
+        ]
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.file and self.line else self.file or ""
+
+
+@dataclass
+class Table:
+    """An output relation. `rows` are sorted and hold ids; `proofs` has those asked for."""
+
+    name: str
+    columns: list[str]
+    kinds: list[str]
+    rows: list[Row]
+    doc: str = ""
+    tags: dict[str, str] = field(default_factory=dict)
+    # Where the relation is declared, or first defined.
+    file: str = ""
+    line: int = 0
+    # The positions that hold names of columns or relations.
+    named: frozenset[int] = frozenset()
+    proofs: dict[Row, Proof] = field(default_factory=dict)
+
+
+@dataclass
+class Answer:
+    tables: dict[str, Table]
+    # Doubts that the user should hear of, such as a constant that matches nothing.
+    notes: list[str] = field(default_factory=list)
+    # The library relations that the program's own rules read, and the ids its names resolved to.
+    reads: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()
+    # None when the program needed no build.
+    store: Store | None = None
+
+    @property
+    def caveats(self) -> list[str]:
+        """That the build has gaps, if the answer rests on it and does not ask about them."""
+        if not self.store or self.reads <= {"gap", "warning", "coverage"}:
+            return []
+        with self.store.connection.cursor() as cursor:
+            ((gaps,),) = cursor.execute("SELECT count(*) FROM gap").fetchall()
+        advice = (
+            "`konstruct datalog 'g(file, line, reason) :- gap(file, line, reason).'` lists them."
+        )
+        return [
+            f"Rows may be missing: the build has {gaps:,} gap{'s' * (gaps != 1)}. {advice}"
+        ] * bool(gaps)

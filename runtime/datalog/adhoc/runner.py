@@ -1,0 +1,270 @@
+"""Check a user's program, resolve its names, run it within limits, and prove its rows."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+from duckdb import DuckDBPyConnection
+from msgspec.structs import replace
+
+from ..engines.choice import choose_engine
+from ..engines.tables import sorted_rows
+from ..errors import DatalogError, NeedsSouffle
+from ..evaluation import Inputs, evaluate, refuse_unknown_inputs
+from ..language.checker import HIDDEN, check
+from ..language.reader import read_program, read_text
+from ..language.strata import needed_for
+from ..language.syntax import FLOAT, NUMBER, Cast, Directive, Program, Row, Value, atoms, walk
+from ..language.types import PRIMITIVES
+from ..library import is_library, library_with_places
+from ..limits import Limits
+from . import files, vocabulary
+from .answers import Answer, Store, Table
+from .files import Given
+from .names import Names
+from .proofs import Prover
+from .seeding import seed_closures
+from .tracing import Tracer, need
+
+if TYPE_CHECKING:
+    import pandas
+
+# What one value of an answer costs in Python, roughly.
+_BYTES_PER_VALUE = 100
+
+
+def run(
+    program: str | Path,
+    open_store: Callable[[], Store],
+    engine: str = "auto",
+    *,
+    name: str = "<query>",
+    inputs: Inputs | None = None,
+    fact_folder: Path = Path(),
+    output_folder: Path | None = None,
+    proofs: int | None = 0,
+    limits: Limits | None = None,
+) -> Answer:
+    """Run `program`, a text called `name` or a file, and return its output relations.
+
+    An `.input` takes its rows from `inputs`, or else from a file in `fact_folder`. With an
+    `output_folder`, each output is written there too. The first `proofs` rows of each output are
+    proved, or all of them for None. `open_store` is called only if the program needs a build.
+    """
+    engine, limits = choose_engine(engine), limits or Limits()
+    text, path = (
+        (read_text(program), program) if isinstance(program, Path) else (program, Path(name))
+    )
+    try:
+        checked = _checked(text, path)
+    except NeedsSouffle as beyond:
+        if engine != "souffle":
+            raise
+        if proofs != 0 or inputs:
+            raise DatalogError(
+                "Proofs do not cover this part of Soufflé's language.", beyond.place
+            ) from None
+        from .native import run_natively
+
+        return run_natively(text, path, open_store, fact_folder, output_folder, limits)
+
+    refuse_unknown_inputs(checked, inputs or {})
+    given = _given_rows(checked, inputs or {}, fact_folder)
+    reads = _library_reads(checked)
+    store = open_store() if reads else None
+    answer = Answer({}, reads=reads, store=store)
+    with store.connection.cursor() if store else duckdb.connect() as connection:
+        connection.execute("SET enable_progress_bar = false")
+        job = _Job(connection, checked, given, answer, engine, limits)
+        try:
+            with limits.applied(connection):
+                job.evaluate()
+                if proofs != 0:
+                    job.prove(proofs)
+        except (duckdb.Error, RecursionError) as error:
+            cause = str(error).partition("\n")[0][:300]
+            raise DatalogError(f"The program could not be run on {engine}: {cause}") from error
+    if output_folder:
+        for output in checked.outputs:
+            answer.notes += files.write_output(
+                answer.tables[output.relation], output.options, output_folder
+            )
+    return answer
+
+
+def frame(
+    program: str, open_store: Callable[[], Store], engine: str, output: str | None = None
+) -> "pandas.DataFrame":
+    """The one output relation of `program`, or the one named `output`. Notes become warnings."""
+    import warnings
+
+    import pandas
+
+    answer = run(program, open_store, engine)
+    if output not in answer.tables and (output or len(answer.tables) != 1):
+        raise DatalogError(
+            f"A DataFrame holds one relation. Choose it with `output=`: {', '.join(answer.tables)}."
+        )
+    for note in (*answer.notes, *answer.caveats):
+        warnings.warn(note, stacklevel=3)
+    table = answer.tables[output or next(iter(answer.tables))]
+    types = {NUMBER: "int64", FLOAT: "float64"}
+    return pandas.DataFrame(table.rows, columns=table.columns).astype(
+        {
+            c: types[kind]
+            for c, kind in zip(table.columns, table.kinds, strict=True)
+            if kind in types
+        }
+    )
+
+
+def _checked(text: str, path: Path) -> Program:
+    """The program with the library in scope. With no `.output`, the last rule's head is one."""
+    try:
+        text.encode()
+        source = read_program(text, path, is_library)
+        if not source.outputs:
+            last = [rule for rule in source.rules if rule.body][-1:] or source.rules[-1:]
+            source.outputs = [Directive(rule.head.place, rule.head.relation) for rule in last]
+        if not source.outputs:
+            raise DatalogError(
+                f"{path} has no rule and no `.output`. Try `answer(r) :- relation(r, _).`"
+            )
+        files.refuse_foreign_options(source.inputs, source.outputs)
+        program = check(source, None if _is_self_contained(source) else library_with_places())
+    except UnicodeEncodeError:
+        raise DatalogError("The program is not UTF-8 text.") from None
+    except RecursionError:
+        raise DatalogError("The program nests too deeply. Split its longest expression.") from None
+    vocabulary.refuse_impossible_words(program)
+    return program
+
+
+def _is_self_contained(source: Program) -> bool:
+    """Whether the library can go unread."""
+    nodes = [node for rule in source.rules for node in walk((rule.head, *rule.body))]
+    relations = {atom.relation for atom in atoms(nodes)} | {d.relation for d in source.outputs}
+    types = {node.type for node in nodes if isinstance(node, Cast)}
+    types |= {a.type for each in source.relations.values() for a in each.attributes}
+    types |= {part for each in source.types.values() for part in each.parts}
+    return relations <= source.relations.keys() and types <= {*PRIMITIVES, *source.types}
+
+
+def _library_reads(program: Program) -> frozenset[str]:
+    needed = needed_for(program, program.output_names)
+    own = [rule for rule in needed.rules if not program.relations[rule.head.relation].in_library]
+    read = {atom.relation for rule in own for atom in atoms(rule.body)} | {*program.output_names}
+    return frozenset(n.removeprefix(HIDDEN) for n in read if program.relations[n].in_library)
+
+
+def _given_rows(program: Program, inputs: Inputs, folder: Path) -> dict[str, list[Given]]:
+    given = {name: [Given(tuple(row)) for row in rows] for name, rows in inputs.items()}
+    for each in program.inputs:
+        if each.relation not in inputs:
+            rows = files.read_input(each, program.relations[each.relation], folder)
+            given.setdefault(each.relation, []).extend(rows)
+    return given
+
+
+class _Job:
+    """One run, which fills in `answer`."""
+
+    def __init__(
+        self,
+        connection: DuckDBPyConnection,
+        program: Program,
+        given: dict[str, list[Given]],
+        answer: Answer,
+        engine: str,
+        limits: Limits,
+    ) -> None:
+        self._connection = connection
+        self._answer = answer
+        self._engine = engine
+        self._limits = limits
+        self._tables: dict[str, str] = {}
+        self._names = Names(program)
+        if store := answer.store:
+            answer.notes += vocabulary.unmatched_words(connection, program, self._names)
+            program = self._names.resolve_rules(store)
+            given = {
+                name: self._names.resolve_rows(store, name, rows, answer.notes)
+                for name, rows in given.items()
+            }
+            answer.names = frozenset(self._names.resolved)
+            program = seed_closures(program)
+        self._program = program
+        self._given = given
+
+    def evaluate(self) -> None:
+        outputs = self._program.output_names
+        rows = self._derive(self._program, outputs, {})
+        for name in outputs:
+            each = self._program.relations[name]
+            self._answer.tables[name] = Table(
+                name,
+                each.columns,
+                [attribute.kind for attribute in each.attributes],
+                rows[name],
+                each.doc,
+                each.tags,
+                each.place.file,
+                each.place.line,
+                frozenset(i for i in range(len(each.columns)) if self._is_name(name, i)),
+            )
+
+    def prove(self, how_many: int | None) -> None:
+        goals = {name: t.rows[:how_many] for name, t in self._answer.tables.items() if t.rows}
+        if not goals:
+            return
+        tracer = Tracer(self._program, goals)
+        added = tracer.additions
+        traced = replace(
+            added,
+            rules=self._program.rules + added.rules,
+            inputs=self._program.inputs + added.inputs,
+        )
+        wanted = [*(each.relation for each in tracer.recorders), *tracer.locators.values()]
+        recorded = self._derive(traced, wanted, {need(name): rows for name, rows in goals.items()})
+        prover = Prover(self._program, tracer, recorded, self._given, self._show)
+        for name, rows in goals.items():
+            self._answer.tables[name].proofs = {row: prover.prove(name, row) for row in rows}
+
+    def _is_name(self, relation: str, index: int) -> bool:
+        return bool(self._answer.store) and self._names.holds_name(relation, index)
+
+    def _show(self, relation: str, index: int, value: Value) -> str:
+        store = self._answer.store
+        if store and isinstance(value, str) and self._names.holds_name(relation, index):
+            return store.short(value)
+        return str(value)
+
+    def _derive(
+        self, program: Program, wanted: Collection[str], more: Inputs
+    ) -> dict[str, list[Row]]:
+        """The rows of the `wanted` relations. What an earlier call left in tables is reused."""
+        done = self._tables
+        program = replace(
+            program,
+            rules=[rule for rule in program.rules if rule.head.relation not in done],
+            inputs=[each for each in program.inputs if each.relation not in done],
+        )
+        program = needed_for(program, wanted)
+        inputs = {name: [each.row for each in rows] for name, rows in self._given.items()} | {
+            **more
+        }
+        inputs = {name: inputs[name] for name in program.input_names}
+        tables = evaluate(
+            self._connection, program, inputs, wanted, self._engine, self._limits, done
+        )
+        self._tables = {**done, **tables}
+        values = 0
+        for name in wanted:
+            ((count,),) = self._connection.execute(
+                f"SELECT count(*) FROM {tables[name]}"
+            ).fetchall()
+            values += count * len(program.relations[name].attributes)
+        if values * _BYTES_PER_VALUE > self._limits.megabytes * 10**6:
+            raise self._limits.out_of_memory()
+        return {n: sorted_rows(self._connection, program.relations[n], tables[n]) for n in wanted}
