@@ -1,9 +1,173 @@
 """Simpler versions of a statement that did not parse, with the same lineage."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from .tokens import Tokens
+from .definitions import plain_create
+from .families import family, grammar
+from .tokens import (
+    Kind,
+    Tokens,
+    at,
+    find,
+    group_end,
+    inside,
+    items,
+    listed,
+    match,
+    name_end,
+    outermost,
+    skip,
+    sql,
+    words,
+)
+
+_HINTS = (
+    "NOLOCK|READUNCOMMITTED|READCOMMITTED|READPAST|TABLOCK|TABLOCKX|HOLDLOCK|UPDLOCK|ROWLOCK|XLOCK"
+    "|PAGLOCK|SERIALIZABLE|NOEXPAND|FORCESEEK|SNAPSHOT"
+)
+_COLUMN_PHRASES = "TITLE|FORMAT|CASESPECIFIC|CS|UPPERCASE"
+# Clauses that say how a statement runs, not what it reads or writes: a pattern, and what takes
+# its place. Steps in front of `>` must be there and are kept.
+_CLAUSES = (
+    ("OPTION ()", ""),
+    (f"WITH? ( {_HINTS} )", ""),
+    (f"WITH ( {_HINTS} ,? {_HINTS}? ,? {_HINTS}? )", ""),
+    ("FOR SYSTEM_TIME ALL", ""),
+    ("INNER|LEFT|RIGHT|FULL|OUTER > LOOP|HASH|MERGE|REMOTE JOIN", "JOIN"),
+    ("UPDATE|DELETE|INSERT|MERGE > TOP () PERCENT?", ""),
+    ("INSERT|UPDATE|DELETE > LOW_PRIORITY|HIGH_PRIORITY|DELAYED|QUICK|IGNORE", ""),
+    ("UPDATE > OR REPLACE|IGNORE|ABORT|FAIL|ROLLBACK", ""),
+    ("MERGE > WITH SCHEMA EVOLUTION", ""),
+    ("OVERRIDING SYSTEM|USER VALUE", ""),
+    ("WHERE CURRENT OF _", ""),
+    ("LOG ERRORS ...", ""),
+    ("LOCK IN SHARE MODE", ""),
+    ("WITH UR|CS|RS|RR $", ""),
+    ("WITH CASCADED|LOCAL? CHECK OPTION", ""),
+    ("WITH READ ONLY", ""),
+    ("FOR READ|FETCH ONLY", ""),
+    ("FOR BROWSE", ""),
+    ("FROM|JOIN|UPDATE|INTO|USING > ONLY", ""),
+    ("ORDER > SIBLINGS", ""),
+    ("OPERATOR ( PG_CATALOG . = )", "="),
+    ("(|, > VARIADIC", ""),
+    ("COLLATE <name>|<text>", ""),
+    ("AT LOCAL", ""),
+    (f"( {_COLUMN_PHRASES} <text>? ,? {_COLUMN_PHRASES}? <text>? )", ""),
+    ("( NOT CASESPECIFIC|CS )", ""),
+    ("LOCKING|LOCK ROW FOR? ACCESS|READ", ""),
+    ("LOCKING|LOCK TABLE|VIEW? <name> FOR ACCESS|READ", ""),
+    ("SEARCH DEPTH|BREADTH FIRST BY _ ,? SET _", ""),
+    ("FROM|JOIN > STREAM", ""),
+    (", FROM", "FROM"),
+    ("ALL $", ""),
+)
+_RULES: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
+for _pattern, _replacement in _CLAUSES:
+    _kept, _, _cut = _pattern.rpartition(" > ")
+    _first = _pattern.split()
+    for _word in _first[0].rstrip("?").split("|") + _first[1:2] * _first[0].endswith("?"):
+        _RULES[_word].append((_kept, _cut, _replacement))
+
+
+def _without_clauses(tokens: Tokens) -> Tokens:
+    kept: Tokens = []
+    index = 0
+    while index < len(tokens):
+        for before, cut, replacement in _RULES.get(tokens[index].word, ()):
+            start = skip(tokens, before, index)
+            if end := match(tokens, cut, start):
+                kept += tokens[index:start] + words(replacement)
+                index = end
+                break
+        else:
+            kept.append(tokens[index])
+            index += 1
+    return kept
+
+
+def _assignments(tokens: Tokens) -> Tokens:
+    """Spell out `SET a += b`."""
+    if (start := find(tokens, "SET")) is None:
+        return tokens
+    for index in reversed(list(outermost(tokens, start))):
+        if tokens[index].word in ("SET", ",") and (
+            end := match(tokens, "_ <name> +|-|*|/|%|&|^ =", index)
+        ):
+            column = tokens[index + 1 : end - 2]
+            stop = find(tokens, ",|FROM|WHERE|OUTPUT|WHEN", end) or len(tokens)
+            value = sql("= % % ( % )", column, tokens[end - 2 : end - 1], tokens[end:stop])
+            tokens = tokens[: end - 2] + value + tokens[stop:]
+    return tokens
+
+
+def _insert_forms(tokens: Tokens) -> Tokens:
+    if not match(tokens, "INSERT"):
+        return tokens
+    target = skip(tokens, "INSERT OVERWRITE? INTO? TABLE?")
+    after = name_end(tokens, target)
+    # PL/SQL and Teradata: a record, or values without the keyword.
+    if end := match(tokens, "VALUES <name> ()? $", after):
+        return sql("% ( % )", tokens[: after + 1], tokens[after + 1 : end])
+    if match(tokens, "() $", after):
+        return sql("% VALUES %", tokens[:after], tokens[after:])
+    if at(tokens, values := skip(tokens, "()", after)).word == "VALUE":
+        return sql("% VALUES %", tokens[:values], tokens[values + 1 :])
+    if match(tokens, "FORMAT _", values):
+        return sql("LOAD DATA INPATH '' INTO TABLE %", tokens[target:after])
+    return tokens
+
+
+def _conflict_target(tokens: Tokens) -> Tokens:
+    """Drop the options of the index that ON CONFLICT names."""
+    for index, token in enumerate(tokens):
+        if token.word == "CONFLICT" and (action := find(tokens, "DO", index)):
+            columns = items(inside(tokens, index + 1)) if tokens[index + 1].word == "(" else []
+            plain = [column for column in columns if len(column) == 1]
+            target = sql("( % )", listed(plain)) if plain and plain == columns else []
+            return tokens[: index + 1] + target + tokens[action:]
+    return tokens
+
+
+def _bare_forms(tokens: Tokens) -> Tokens:
+    """Cut a statement whose options are many, and say nothing of lineage, down to its table."""
+    if match(tokens, "TRUNCATE"):
+        names = items(tokens[skip(tokens, "TRUNCATE TABLE? IF? EXISTS?") :])
+        return sql("TRUNCATE TABLE %", listed([name[: name_end(name, 0)] for name in names]))
+    if end := match(tokens, "COPY INTO? <name> ()? FROM"):
+        if match(tokens, "( SELECT", end):
+            return tokens[: group_end(tokens, end)]
+        return sql(
+            "LOAD DATA INPATH '' INTO TABLE %",
+            tokens[skip(tokens, "COPY INTO?") : skip(tokens, "COPY INTO? <name>")],
+        )
+    if match(tokens, "COPY () TO"):
+        return inside(tokens, 1)
+    if match(tokens, "COPY <name> ()? TO"):
+        return sql("COPY % TO 'file'", tokens[1 : skip(tokens, "COPY <name> ()?")])
+    return tokens
+
+
+def _backticks(tokens: Tokens, dialect: str) -> Tokens:
+    opening, closing = grammar(dialect).IDENTIFIER_START, grammar(dialect).IDENTIFIER_END
+    return [
+        token._replace(
+            text=opening + token.text[1:-1].replace(".", f"{closing}.{opening}") + closing
+        )
+        if token.kind is Kind.QUOTED and token.text[0] == "`" and opening != "`"
+        else token
+        for token in tokens
+    ]
 
 
 def repairs(tokens: Tokens, dialect: str) -> Iterator[Tokens]:
-    yield from ()
+    """Yield ever simpler versions of a statement."""
+    simpler = _conflict_target(_insert_forms(_assignments(_without_clauses(tokens))))
+    if family(dialect):
+        simpler = _backticks(simpler, dialect)
+    if simpler != tokens:
+        yield simpler
+    bare = plain_create(simpler, dialect) if match(simpler, "CREATE") else _bare_forms(simpler)
+    if bare and bare != simpler:
+        yield bare

@@ -12,7 +12,7 @@ from .kinds import dynamically_written_name, is_dynamic, is_harmless, written_na
 from .placeholders import fill, restore_values
 from .repairs import repairs
 from .results import DYNAMIC, PAST_LIMIT, SYNTAX, TEMPLATE, NotFollowed, Parsed, Unparsed
-from .rewrites import rewrite
+from .rewrites import name_trigger_rows, rewrite
 from .tokens import Kind, Tokens, render
 from .trees import parse_tree
 
@@ -117,8 +117,10 @@ def parse_statement(
         reason = f"{tokens[0].word} runs SQL that is put together at run time"
         yield Unparsed(line, DYNAMIC, reason, dynamically_written_name(tokens))
         return
+    if kin == "tsql" and routine.subject:
+        tokens = name_trigger_rows(tokens, routine.subject)
     try:
-        plain = rewrite(tokens, dialect, routine)
+        plain = rewrite(tokens, dialect)
         if plain is None:
             plain = [] if is_harmless(tokens, kin) else [tokens]
         trees = [_tree(version, dialect, line) for version in plain]

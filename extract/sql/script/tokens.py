@@ -201,6 +201,10 @@ def listed(parts: Sequence[Tokens]) -> Tokens:
     return [token for part in parts for token in (*words(","), *part)][1:]
 
 
+def dotted(part: Tokens) -> Tokens:
+    return [token._replace(spaced=False) for token in (*words("."), *part)]
+
+
 def sql(template: str, *parts: Tokens) -> Tokens:
     """Make a statement of `template`, with one of `parts` in the place of each `%`."""
     first, *rest = template.split("%")

@@ -5,7 +5,7 @@ import re
 
 from sqlglot import exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from .families import grammar
 from .results import PAST_LIMIT, SYNTAX, NotFollowed
