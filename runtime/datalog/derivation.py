@@ -1,46 +1,86 @@
 """Fill a new store: the extracted facts, then all that the library derives from them."""
 
+from functools import partial
+from operator import methodcaller
+
 from duckdb import DuckDBPyConnection
 
 from .engines import embedded
 from .engines.choice import choose_engine
-from .engines.tables import literal, quoted, selecting
+from .engines.tables import Tables, literal, quoted, selecting
+from .engines.tasks import Task, run_tasks
 from .evaluation import Inputs, refuse_unknown_inputs, stored_tables
 from .language.strata import needed_for
 from .language.syntax import Declaration
 from .library import cache_queries, library, library_path, rules
+
+_SCRATCH = "konstruct_scratch"
 
 
 def load_facts(connection: DuckDBPyConnection, rows: Inputs) -> None:
     """Create a table for every `.input` of the library, holding each of its `rows` once."""
     program = rules()
     refuse_unknown_inputs(program, rows)
-    for name in program.input_names:
+
+    def load(name: str, cursor: DuckDBPyConnection) -> None:
         with selecting(program.relations[name], rows.get(name, ())) as query:
-            _create(connection, "TABLE", program.relations[name], query)
+            _create(cursor, "TABLE", program.relations[name], query)
+
+    largest_first = sorted(program.input_names, key=lambda name: -len(rows.get(name, ())))
+    run_tasks(connection, {name: Task(partial(load, name)) for name in largest_first})
 
 
 def derive(connection: DuckDBPyConnection, engine: str) -> None:
     """Add a table for every `.output` of the library, and a view for every `@view`."""
-    program = rules()
-    given = {name: quoted(name) for name in program.input_names}
+    given = {name: quoted(name) for name in rules().input_names}
     if choose_engine(engine) == "souffle":
-        from .engines import souffle
-
-        tables = souffle.evaluate_file(connection, library_path(), program, given)
+        _derive_on_souffle(connection, given)
     else:
-        tables = embedded.evaluate(connection, needed_for(program, program.output_names), given)
-    for name, table in tables.items():
-        if name not in given:
-            if name in program.output_names:
-                _create(connection, "TABLE", program.relations[name], f"FROM {table}")
-            connection.execute(f"DROP TABLE {table}")
+        _derive_embedded(connection, given)
     for name, declaration in library().relations.items():
         if "view" in declaration.tags and not declaration.table:
             needed = needed_for(library(), [name])
             query = embedded.single_query(needed, stored_tables(needed), name)
             _create(connection, "VIEW", declaration, query)
     cache_queries(connection)
+
+
+def _derive_on_souffle(connection: DuckDBPyConnection, given: Tables) -> None:
+    from .engines import souffle
+
+    for name, table in souffle.evaluate_file(connection, library_path(), rules(), given).items():
+        if name not in given:
+            _store(name, table, connection)
+            connection.execute(f"DROP TABLE {table}")
+
+
+def _derive_embedded(connection: DuckDBPyConnection, given: Tables) -> None:
+    outputs = [name for name in rules().output_names if name not in given]
+    plan = embedded.Plan(needed_for(rules(), outputs), given, database=_SCRATCH)
+    maker = {name: f"derive {step.relations[0]}" for step in plan.steps for name in step.relations}
+    tasks = {}
+    for step in plan.steps:
+        after = [maker[name] for name in step.reads if name in maker]
+        tasks[maker[step.relations[0]]] = Task(partial(plan.run, step=step), after)
+    for name, made_by in maker.items():
+        table = plan.tables[name]
+        readers = [maker[step.relations[0]] for step in plan.steps if name in step.reads]
+        if name in outputs:
+            tasks[f"store {name}"] = Task(partial(_store, name, table), [made_by])
+            readers.append(f"store {name}")
+        tasks[f"drop {name}"] = Task(
+            methodcaller("execute", f"DROP TABLE {table}"), [made_by, *readers]
+        )
+    # Temporary tables would be private to the cursor that made them.
+    connection.execute(f"ATTACH ':memory:' AS {_SCRATCH}")
+    try:
+        run_tasks(connection, tasks)
+    finally:
+        connection.execute(f"DETACH {_SCRATCH}")
+
+
+def _store(name: str, table: str, connection: DuckDBPyConnection) -> None:
+    _create(connection, "TABLE", rules().relations[name], f"FROM {table}")
 
 
 def _create(

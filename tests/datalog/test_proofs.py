@@ -61,7 +61,10 @@ def test_an_input_row_has_its_line_and_a_doc_comment_its_words(engine, tmp_path)
 
 
 def test_a_long_chain_is_no_deeper_than_a_short_one(engine):
-    program = "next(x, x + 1) :- x = range(0, 1200).\nat(0).\nat(y) :- at(x), next(x, y).\nq() :- at(1200)."
+    program = """next(x, x + 1) :- x = range(0, 1200).
+        at(0).
+        at(y) :- at(x), next(x, y).
+        q() :- at(1200)."""
     assert proofs(program, engine)[()][2:] == [
         "    at(0)  (<query>:2)",
         *(f"    next({x}, {x + 1})  (<query>:1)" for x in range(1200)),

@@ -1,51 +1,86 @@
 """Evaluate a program on DuckDB."""
 
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from typing import NamedTuple
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from ..language.strata import stratify
-from ..language.syntax import Program
+from ..language.strata import Stratum, stratify
+from ..language.syntax import Program, atoms
 from .functors import Faults
 from .stratum_sql import StratumQuery
-from .tables import Tables, create_scratch, scratch_name
+from .tables import Tables, scratch_name
+
+_SHARED = "#stratum"
+
+
+class Step(NamedTuple):
+    """SQL that creates the tables of some `relations` from those of the ones it `reads`."""
+
+    relations: list[str]
+    reads: set[str]
+    sql: str
+
+
+class Plan:
+    """The steps that derive every relation of `program` from the `given` tables, in order.
+
+    The tables are temporary, or else in `database`. A `lazy` relation that does not recurse becomes
+    a view, so that a reader's conditions reach into its rules.
+    """
+
+    def __init__(
+        self, program: Program, given: Tables, lazy: Collection[str] = (), database: str = "temp"
+    ) -> None:
+        self.tables = dict(given)
+        self.steps: list[Step] = []
+        self._program = program
+        self._database = database
+        self._faults = Faults()
+        for stratum in stratify(program):
+            if stratum.rules or stratum.relations[0] not in self.tables:
+                reads = {atom.relation for rule in stratum.rules for atom in atoms(rule.body)}
+                sql = self._statements(stratum, stratum.relations[0] in lazy)
+                self.steps.append(Step(stratum.relations, reads - {*stratum.relations}, sql))
+
+    def _statements(self, stratum: Stratum, is_lazy: bool) -> str:
+        query = StratumQuery(stratum, self._program.relations, self.tables, self._faults)
+        faults_before = len(self._faults.errors)
+        sql = query.sql()
+        if not query.is_mutual:
+            # A fault has to be raised whatever a reader goes on to select.
+            is_view = (
+                is_lazy and not stratum.is_recursive and len(self._faults.errors) == faults_before
+            )
+            return self._create("VIEW" if is_view else "TABLE", stratum.relations[0], sql)
+        statements = [self._create("TABLE", _SHARED, sql)]
+        shared = self.tables.pop(_SHARED)
+        statements += [self._create("TABLE", n, query.part(n, shared)) for n in stratum.relations]
+        return "; ".join([*statements, f"DROP TABLE {shared}"])
+
+    def _create(self, what: str, relation: str, query: str) -> str:
+        self.tables[relation] = f"{self._database}.main.{scratch_name(relation)}"
+        return f"CREATE {'TEMP ' * (self._database == 'temp')}{what} {self.tables[relation]} AS {query}"
+
+    def run(self, connection: DuckDBPyConnection, step: Step) -> None:
+        try:
+            connection.execute(step.sql)
+        except duckdb.InvalidInputException as error:
+            if number := re.search(rf"{Faults.PREFIX}(\d+)", str(error)):
+                raise self._faults.errors[int(number[1])] from None
+            raise
 
 
 def evaluate(
     connection: DuckDBPyConnection, program: Program, given: Tables, lazy: Collection[str] = ()
 ) -> dict[str, str]:
-    """Derive every relation of `program` from the `given` tables, and say where each is.
-
-    A `lazy` relation that does not recurse becomes a view, so that a reader's conditions reach
-    into its rules.
-    """
-    tables = dict(given)
-    faults = Faults()
-    with reporting(faults):
-        for stratum in stratify(program):
-            name = stratum.relations[0]
-            if not stratum.rules and name in tables:
-                continue
-            query = StratumQuery(stratum, program.relations, tables, faults)
-            if query.is_mutual:
-                shared = scratch_name(name)
-                connection.execute(f"CREATE TEMP TABLE {shared} AS {query.sql()}")
-                for name in stratum.relations:
-                    part = query.part(name, shared)
-                    tables[name] = create_scratch(connection, program.relations[name], part)
-                connection.execute(f"DROP TABLE {shared}")
-                continue
-            fault_count = len(faults.errors)
-            sql = query.sql()
-            if name in lazy and not stratum.is_recursive and len(faults.errors) == fault_count:
-                tables[name] = scratch_name(name)
-                connection.execute(f"CREATE TEMP VIEW {tables[name]} AS {sql}")
-            else:
-                tables[name] = create_scratch(connection, program.relations[name], sql)
-    return tables
+    """Derive every relation of `program` from the `given` tables, and say where each is."""
+    plan = Plan(program, given, lazy)
+    for step in plan.steps:
+        plan.run(connection, step)
+    return plan.tables
 
 
 def single_query(program: Program, given: Tables, relation: str) -> str:
@@ -61,14 +96,3 @@ def single_query(program: Program, given: Tables, relation: str) -> str:
         for name in stratum.relations:
             tables[name] = f"({query.part(name, f'_stratum{index}')})"
     return f"WITH {', '.join(definitions)} FROM {tables[relation]}"
-
-
-@contextmanager
-def reporting(faults: Faults) -> Iterator[None]:
-    """Raise a fault from SQL as the error that it stands for."""
-    try:
-        yield
-    except duckdb.InvalidInputException as error:
-        if number := re.search(rf"{Faults.PREFIX}(\d+)", str(error)):
-            raise faults.errors[int(number[1])] from None
-        raise

@@ -3,13 +3,25 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from ..language.scopes import bound_variables
 from ..language.strata import Stratum
-from ..language.syntax import Atom, Constant, Declaration, Row, Rule, positive_atoms
+from ..language.syntax import (
+    Atom,
+    Attribute,
+    Constant,
+    Declaration,
+    Row,
+    Rule,
+    Variable,
+    free_variables,
+    positive_atoms,
+)
 from .functors import Faults
 from .rule_sql import Join, Source
 from .tables import Tables, aliased, column_types, literal_rows, no_rows, positions
 
 _FIXPOINT = "fixpoint"
+_JOINED = "#joined"
 
 
 def union_all(queries: Sequence[str]) -> str:
@@ -50,7 +62,7 @@ class StratumQuery:
         if not self._stratum.is_recursive:
             return f"SELECT DISTINCT * FROM ({union_all(starts)}) AS t({', '.join(self.columns)})"
         steps = [
-            self._widened(rule.head.relation, self._select(rule, self._reading_new(atom)))
+            self._widened(rule.head.relation, self._step(rule, atom))
             for rule in self._stratum.rules
             for atom in self._recursive_atoms(rule)
         ]
@@ -96,6 +108,33 @@ class StratumQuery:
 
         return source
 
+    def _step(self, rule: Rule, chosen: Atom) -> str:
+        """`rule` for the new rows of `chosen`.
+
+        DuckDB cannot know how large a recursive relation gets, and may join two of them first, on
+        a value that all their rows share. So the new rows meet the complete relations first, behind
+        an OFFSET that the optimiser does not reorder across.
+        """
+        source = self._reading_new(chosen)
+        complete = [atom for atom in positive_atoms(rule.body) if atom.relation not in self._slots]
+        first = _joinable(chosen, complete)
+        if len(first) == 1 or len(self._recursive_atoms(rule)) == 1:
+            return self._select(rule, source)
+        place = chosen.place
+        variables = tuple(Variable(place, name) for name in sorted(free_variables(*first)))
+        join = Join(first, self._relations, source, self._faults)
+        values = [join.value(each) for each in variables]
+        fenced = f"({join.select(values)} OFFSET 0)"
+        joined = Atom(place, _JOINED, variables)
+        attributes = tuple(Attribute(place, "", each.kind, each.kind) for each in values)
+        rest = Join(
+            [joined, *(each for each in rule.body if all(each is not atom for atom in first))],
+            {**self._relations, _JOINED: Declaration(place, _JOINED, attributes)},
+            lambda atom: fenced if atom is joined else source(atom),
+            self._faults,
+        )
+        return rest.select([rest.value(term) for term in rule.head.arguments])
+
     def _select(self, rule: Rule, source: Source) -> str:
         join = Join(rule.body, self._relations, source, self._faults)
         return join.select([join.value(term) for term in rule.head.arguments])
@@ -109,6 +148,18 @@ class StratumQuery:
             f"SELECT {self._stratum.relations.index(relation)}, {', '.join(values)} "
             f"FROM {aliased(f'({query})', self._relations[relation])}"
         )
+
+
+def _joinable(start: Atom, others: list[Atom]) -> list[Atom]:
+    """`start` and the atoms that shared variables tie to it, if they bind all their own."""
+    group = [start]
+    while tied := [
+        atom
+        for atom in others
+        if atom not in group and free_variables(atom) & free_variables(*group)
+    ]:
+        group += tied
+    return group if free_variables(*group) <= bound_variables(group) else [start]
 
 
 def _slots(declaration: Declaration) -> dict[str, str]:
