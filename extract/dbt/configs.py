@@ -1,0 +1,89 @@
+"""A node's config, from dbt_project.yml, its YAML entry and its own `config()` calls."""
+
+from typing import Any
+
+from .documents import as_dict, as_list, line_of
+from .jinja.rendering import Rendering
+from .packages import Package
+from .project import Node
+from .values import Values
+
+# Without a "+", any other key that holds a mapping is a folder.
+_MAPPINGS = {"meta", "docs", "persist_docs", "partition_by", "column_types", "labels", "contract"}
+_MAPPINGS |= {"grants", "quoting", "snapshot_meta_column_names"}
+_SYNONYMS = {
+    "project": "database",
+    "catalog": "database",
+    "dataset": "schema",
+    "target_project": "target_database",
+    "target_dataset": "target_schema",
+    "pre-hook": "pre_hook",
+    "post-hook": "post_hook",
+}
+
+
+class Configurer:
+    def __init__(self, values: Values) -> None:
+        self._values = values
+        self._levels: dict[int, dict[str, Any]] = {}
+
+    def configure(self, node: Node) -> None:
+        root = self._values.project.root
+        line = line_of(node.properties)
+        own = {key: node.properties[key] for key in ("meta", "tags") if key in node.properties}
+        stated = [
+            self._values.of(layer, node.package, node.properties_file, line)
+            for layer in (own, as_dict(node.properties.get("config")))
+        ]
+        # The root project has the last word on a package's nodes.
+        last = self._inherited(root, node) if node.package is not root else []
+        first = [*self._inherited(node.package, node), node.config, *stated]
+        node.config = merged(*first, *last)
+        if calls := self._calls(node):
+            node.config = merged(*first, *calls, *last)
+
+    def _inherited(self, owner: Package, node: Node) -> list[dict[str, Any]]:
+        layers = []
+        level = owner.config.get(f"{node.kind}s")
+        for part in (*node.fqn, None):
+            if not isinstance(level, dict):
+                break
+            if id(level) not in self._levels:
+                settings = {
+                    key.removeprefix("+").strip(): value
+                    for key, value in level.items()
+                    if isinstance(key, str)
+                    and (key.startswith("+") or key in _MAPPINGS or not isinstance(value, dict))
+                }
+                rendered = self._values.of(settings, owner, owner.file, line_of(level))
+                self._levels[id(level)] = rendered
+            layers.append(self._levels[id(level)])
+            level = level.get(part)
+        return layers
+
+    def _calls(self, node: Node) -> list[dict[str, Any]]:
+        if node.code is None or node.language != "sql":
+            return []
+        project = self._values.project
+        if not project.macros.may_configure(node.code):
+            return []
+        rendering = Rendering(self._values.templates, project, node.package, node)
+        try:
+            with rendering.active() as templates:
+                templates.run(node.code, project.macros.may_configure)
+        except Exception:
+            pass  # The real rendering meets the same error, and reports it.
+        return rendering.configs
+
+
+def merged(*layers: dict[str, Any]) -> dict[str, Any]:
+    config: dict[str, Any] = {}
+    for layer in layers:
+        for written, value in layer.items():
+            key = _SYNONYMS.get(written, written)
+            if key in ("tags", "pre_hook", "post_hook"):
+                value = config.get(key, []) + as_list(value)
+            elif key in ("meta", "column_types"):
+                value = config.get(key, {}) | as_dict(value)
+            config[key] = value
+    return config

@@ -1,0 +1,1 @@
+"""dbt's Jinja, in a sandbox."""

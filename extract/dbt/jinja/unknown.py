@@ -1,0 +1,76 @@
+"""What stands for a name, macro or query result that the repository does not hold."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from jinja2 import Undefined
+
+from ...inputs import UNKNOWN_MACRO
+
+# An unknown call's text lies between these until its place in the SQL is known.
+START, END = "\x02", "\x03"
+
+
+class Missing(Undefined):
+    """As in dbt, it prints as nothing. `package.macro` keeps its whole name for the warning."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name in ("jinja_pass_arg", "unsafe_callable", "alters_data"):
+            raise AttributeError(name)
+        return Missing(name=f"{self._undefined_name}.{name}")
+
+    def __getitem__(self, key: object) -> Any:  # type: ignore[override]
+        return Missing(name=f"{self._undefined_name}.{key}")
+
+
+class Unknown(str):
+    """The value of a call that could not be made: an expression in SQL, and empty in a loop."""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __getitem__(self, key: object) -> "Unknown":
+        return self
+
+    def items(self) -> tuple[()]:
+        return ()
+
+    keys = values = items
+
+
+class Unset(Unknown):
+    """A variable with no value."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+def unknown_call(name: str, arguments: Iterable[Any] = (), dialect: str = "") -> Unknown:
+    kept = dict.fromkeys(text for text in _strings(arguments) if _is_expression(text, dialect))
+    function = UNKNOWN_MACRO + re.sub(r"\W", "_", name.replace(".", "__"), flags=re.ASCII)
+    return Unknown(f"{START}{function}({', '.join(kept)}){END}")
+
+
+def _strings(values: Iterable[Any], depth: int = 0) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, str):
+            yield str(value).replace(START, "").replace(END, "").strip()
+        elif depth < 3 and isinstance(value, list | tuple | dict):
+            yield from _strings(value.values() if isinstance(value, dict) else value, depth + 1)
+
+
+def _is_expression(text: str, dialect: str) -> bool:
+    """Whether `text` mentions a column and can be written as a function's argument."""
+    import sqlglot
+    from sqlglot import exp
+
+    try:
+        call = sqlglot.parse_one(f"f({text})", dialect=dialect or None)
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return False
+    if not isinstance(call, exp.Anonymous) or "--" in text:
+        return False
+    return bool(call.find(exp.Column)) and not call.find(exp.Alias, exp.Query, exp.Ordered)

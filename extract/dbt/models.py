@@ -1,0 +1,205 @@
+"""Turns each model into SQL: dbt's own while that is current, and otherwise our rendering."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+
+from jinja2 import TemplateSyntaxError
+
+from ..facts import Facts
+from ..inputs import DeferredModel, Inputs, Lookup, Script, Table
+from . import causes, python_models
+from .compiled import CompiledSql, aligned_lines
+from .jinja.placement import place_unknown_calls
+from .jinja.rendering import Gap, Rendering, describe
+from .jinja.templates import Templates, line_map
+from .project import Node, Project
+from .references import literal_references
+from .snapshots import with_history_columns
+
+_WORD = re.compile(r"\w+")
+_TEXT = re.compile(r"--[^\n]*|'[^']*'")
+
+
+@dataclass
+class Branch:
+    """A model as it renders in a full run, or in an incremental one."""
+
+    rendering: Rendering
+    sql: str | None
+    lines: list[int]
+
+
+class Models:
+    def __init__(self, templates: Templates, project: Project, inputs: Inputs) -> None:
+        self._templates = templates
+        self._project = project
+        self._inputs = inputs
+        self._compiled = CompiledSql(project)
+
+    def read(self, node: Node) -> None:
+        facts = self._inputs.facts
+        if node.language == "python" or node.code is None:
+            self._read_python(node, facts)
+            return
+        branches = self._branches(node, Table)
+        inspected = {id for branch in branches for id in branch.rendering.inspected}
+        if inspected:
+            needs = inspected.union(*(branch.rendering.references for branch in branches))
+            needs.update(literal_references(node.code, node, self._project))
+            id = node.relation.id
+            render = partial(self._read_later, node)
+            self._inputs.deferred.append(DeferredModel(id, frozenset(needs - {id}), render))
+        else:
+            self._inputs.scripts += self._scripts(node, branches, facts)
+
+    def _read_later(self, node: Node, tables: Lookup, facts: Facts) -> list[Script]:
+        return self._scripts(node, self._branches(node, tables), facts)
+
+    def _read_python(self, node: Node, facts: Facts) -> None:
+        rendering = Rendering(self._templates, self._project, node.package, node)
+        for call in python_models.calls(node.code or ""):
+            rendering.line = call.line
+            if call.name == "ref" and call.args and all(call.args):
+                rendering.ref(*call.args, **call.kwargs)
+            elif call.name == "source" and len(call.args) == 2 and all(call.args):
+                rendering.source(*call.args)
+        if node.language == "python":
+            reason = "a Python model has table lineage only"
+            rendering.gaps.append(Gap(1, causes.PYTHON_MODEL, reason))
+        self._record(node, rendering.references, rendering.gaps, facts)
+        facts.add("dbt_model", node.relation.id, self._project.root.file, "none", "")
+
+    def _branches(self, node: Node, tables: Lookup) -> list[Branch]:
+        full = self._render(node, tables, incremental=False)
+        if not full.rendering.has_branches:
+            return [full]
+        incremental = self._render(node, tables, incremental=True)
+        is_same = incremental.sql is not None and _is_same(incremental.sql, full.sql)
+        return [full] if is_same else [full, incremental]
+
+    def _render(self, node: Node, tables: Lookup, incremental: bool) -> Branch:
+        project, code = self._project, node.code or ""
+        rendering = Rendering(
+            self._templates,
+            project,
+            node.package,
+            node,
+            execute=True,
+            incremental=incremental,
+            tables=tables,
+        )
+        try:
+            with rendering.active() as templates:
+                pieces = place_unknown_calls(templates.pieces(code))
+        except Exception as error:
+            if isinstance(error, TemplateSyntaxError):
+                rendering.line = error.lineno
+            rendering.gap(causes.NOT_RENDERED, describe(error))
+            pieces = None
+        if pieces is None:
+            rendering.references = literal_references(code, node, project) | rendering.references
+            return Branch(rendering, None, [])
+        sql = "".join(piece.text for piece in pieces)
+        for name, line in rendering.unset_environment.items():
+            # Inside a string, its value cannot change which columns are read.
+            if name not in sql or name in _TEXT.sub("", sql):
+                reason = f"the environment variable {name} has no default"
+                rendering.gaps.append(Gap(line, causes.UNSET_VARIABLE, reason))
+        return Branch(rendering, sql, line_map(pieces, node.line))
+
+    def _scripts(self, node: Node, branches: list[Branch], facts: Facts) -> list[Script]:
+        references: dict[str, int] = {}
+        for branch in reversed(branches):
+            references |= branch.rendering.references
+        gaps = [gap for branch in branches for gap in branch.rendering.gaps]
+        origin, stale = "rendered", ""
+        if self._project.settings.compiled and node.recorded and node.recorded.compiled_code:
+            compiled, stale = self._current_sql(node, branches, references)
+            if compiled is not None:
+                origin = "compiled"
+                if not any(_is_same(compiled, branch.sql) for branch in branches):
+                    branches, gaps = self._prefer_compiled(node, compiled, branches)
+                    references = {id: references.get(id, 1) for id in self._compiled.parents(node)}
+                elif len(branches) == 1:
+                    gaps = []
+        self._record(node, references, gaps, facts)
+        scripts = [
+            self._script(node, branch.sql, branch.lines, appends=at > 0)
+            for at, branch in enumerate(branches)
+            if branch.sql is not None and branches[0].sql is not None
+        ]
+        origin = origin if scripts else "none"
+        facts.add("dbt_model", node.relation.id, self._project.root.file, origin, stale)
+        return scripts
+
+    def _current_sql(
+        self, node: Node, branches: list[Branch], references: dict[str, int]
+    ) -> tuple[str | None, str]:
+        """Return dbt's SQL for the model, or the reason not to trust it."""
+        renderings = [branch.rendering for branch in branches]
+        macros = {macro for rendering in renderings for macro in rendering.macros}
+        if stale := self._compiled.staleness(node, macros):
+            return None, stale
+        sql = self._compiled.text(node)
+        if sql is None:
+            return None, "its ephemeral parents changed"
+        if any(_is_same(sql, branch.sql) for branch in branches):
+            return sql, ""
+        # A manifest records neither vars nor the columns that macros saw, so only the SQL can tell.
+        is_faithful = not any(rendering.gaps for rendering in renderings)
+        variables = {k: v for rendering in renderings for k, v in rendering.variables.items()}
+        words = set(_WORD.findall(sql.lower()))
+        ours = [set(_WORD.findall((branch.sql or "").lower())) for branch in branches]
+        telling = set(_WORD.findall(f"{node.code} {list(variables.values())}".lower()))
+        has_more = all(telling & own - words for own in ours)
+        if variables and (is_faithful or has_more):
+            return None, "its vars may have changed"
+        if is_faithful and any(rendering.inspected for rendering in renderings):
+            return None, "the columns that its macros list may have changed"
+        if is_faithful and not references.keys() <= {
+            *self._compiled.parents(node),
+            node.relation.id,
+        }:
+            return None, "its references changed"
+        return sql, ""
+
+    def _prefer_compiled(
+        self, node: Node, sql: str, branches: list[Branch]
+    ) -> tuple[list[Branch], list[Gap]]:
+        """Put dbt's SQL in the place of the branch that it was compiled from."""
+        compiled = replace(branches[0], sql=sql, lines=aligned_lines(sql, node))
+        if len(branches) == 1:
+            return [compiled], []
+        if any(branch.rendering.gaps for branch in branches):
+            reason = "dbt compiled one branch, and the other cannot be rendered without it"
+            return [compiled], [Gap(1, causes.ONE_BRANCH, reason)]
+        words = set(_WORD.findall(sql))
+        full, incremental = (len(words ^ set(_WORD.findall(b.sql or ""))) for b in branches)
+        return [compiled, branches[1]] if full <= incremental else [branches[0], compiled], []
+
+    def _script(self, node: Node, sql: str, lines: list[int], appends: bool) -> Script:
+        if node.kind == "snapshot":
+            sql = with_history_columns(sql, node)
+        if node.is_absent:
+            lines = [node.line]
+        dialect = self._project.target.dialect
+        return Script(node.file, sql, dialect, node.relation.id, True, appends, lines)
+
+    def _record(
+        self, node: Node, references: dict[str, int], gaps: list[Gap], facts: Facts
+    ) -> None:
+        id = node.relation.id
+
+        def located(line: int) -> int:
+            return node.line if node.is_absent else node.line + line - 1
+
+        for upstream, line in references.items():
+            if upstream != id:
+                facts.add("depends_on", id, upstream, node.file, located(line))
+        for gap in dict.fromkeys(gaps):
+            facts.gap(node.file, located(gap.line), gap.cause, gap.reason, id)
+
+
+def _is_same(sql: str, other: str | None) -> bool:
+    return other is not None and (sql.strip() == other.strip() or sql.split() == other.split())

@@ -1,0 +1,115 @@
+"""Which warehouse a project is for. Of a profile, only the adapter and location are read."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from pathlib import PurePosixPath
+from typing import Any
+
+from ..facts import InputError
+from ..settings import DIALECTS, SETTINGS_FILE
+from ..workspace import Workspace
+from .adapters import dialect_of, infer_adapter
+from .documents import as_dict, read_yaml
+from .project import Project
+from .values import Values
+
+# CI folders keep theirs under names such as sample.profiles.yml.
+_PROFILES = re.compile(r"(^|/)[\w.-]*profiles[\w.-]*\.ya?ml[\w.-]*$")
+_DATABASE_KEYS = ("database", "dbname", "project", "catalog")
+
+
+def choose_target(project: Project, workspace: Workspace, values: Values) -> None:
+    """Fill `project.target` from the settings, the manifest, the profile and other clues."""
+    target, settings = project.target, project.settings
+    recorded = project.artifacts.manifest.metadata.adapter_type
+    file, profile = _find_profile(project, workspace, values)
+    outputs = {str(k): as_dict(v) for k, v in as_dict(profile.get("outputs")).items()}
+    if settings.dbt.target and outputs and settings.dbt.target not in outputs:
+        message = (
+            f"{file} has no target '{settings.dbt.target}'. Choose from: {', '.join(outputs)}."
+        )
+        raise InputError(f"{SETTINGS_FILE}: {message}")
+
+    def rendered(value: Any) -> str:
+        return str(values.of(value, project.root, file) or "")
+
+    candidates = [rendered(profile.get("target", "default")), *outputs]
+    candidates = [name for name in candidates if name in outputs]
+    candidates.sort(key=lambda name: bool(recorded) and outputs[name].get("type") != recorded)
+    target.name = settings.dbt.target or next(iter(candidates), target.name)
+    output = outputs.get(target.name, {})
+    adapter = rendered(output.get("type")).lower()
+    if recorded and not (settings.dbt.target and adapter):
+        target.adapter, target.evidence = recorded, project.artifacts.manifest_file
+    elif adapter and (dialect_of(adapter) in DIALECTS or not settings.dialect):
+        target.adapter, target.evidence = adapter, file
+    else:
+        target.adapter, target.evidence = infer_adapter(project, workspace, values.facts)
+    dialect = dialect_of(target.adapter)
+    target.dialect = dialect if dialect in DIALECTS else settings.dialect or ""
+
+    database = next((output[key] for key in _DATABASE_KEYS if output.get(key)), None)
+    if adapter == "duckdb":
+        path = rendered(output.get("path", ":memory:")).partition("?")[0]
+        stem = PurePosixPath(path.removeprefix("md:").replace("\\", "/")).stem.strip(":")
+        is_unset = _is_unset(output.get("path"), project, values, file)
+        database = database or (None if is_unset else stem)
+    schema = (
+        output.get("schema") or output.get("dataset") or ("main" if adapter == "duckdb" else "")
+    )
+    target.database = rendered(database) or target.database
+    if _is_unset(database, project, values, file):
+        target.unknown_databases.add(target.database)
+    if not _is_unset(schema, project, values, file):
+        target.schema = rendered(schema) or target.schema
+    _adopt_recorded_location(project)
+    target.database = settings.dbt.database or target.database
+    target.schema = settings.dbt.schema or target.schema
+
+
+def _is_unset(value: Any, project: Project, values: Values, file: str) -> bool:
+    if not isinstance(value, str) or "{" not in value:
+        return False
+    return bool(values.traced(value, project.root, file, 1)[1].unset_environment)
+
+
+def _find_profile(
+    project: Project, workspace: Workspace, values: Values
+) -> tuple[str, dict[str, Any]]:
+    root = project.root
+    name = values.of(root.config.get("profile"), root, root.file)
+
+    def distance(file: str) -> tuple[bool, int]:
+        shared = os.path.commonprefix([file.split("/"), root.folder.split("/")])
+        return posixpath.basename(file) != "profiles.yml", file.count("/") - 2 * len(shared)
+
+    # People keep a profile out of git, or in a hidden folder, so the workspace may not list it.
+    usual = [root.at("profiles.yml"), root.at(".dbt/profiles.yml"), ".dbt/profiles.yml"]
+    listed = [file for file in workspace.files if "profiles" in file and _PROFILES.search(file)]
+    for file in dict.fromkeys([*usual, *sorted(listed, key=distance)]):
+        if isinstance(name, str) and os.path.isfile(workspace.path(file)):
+            facts = values.facts if file in usual else type(values.facts)()
+            if profile := as_dict(read_yaml(workspace, file, facts).get(name)):
+                return file, profile
+    return "", {}
+
+
+def _adopt_recorded_location(project: Project) -> None:
+    """A manifest does not name its target, but its nodes show where that target builds."""
+    if project.settings.dbt.target:
+        return
+    databases: Counter[str] = Counter()
+    schemas: Counter[str] = Counter()
+    for node in project.artifacts.manifest.nodes.values():
+        if node.resource_type not in ("model", "seed") or not node.schema:
+            continue
+        if node.database and not node.config.get("database"):
+            databases[node.database] += 1
+        custom = node.config.get("schema")
+        if not custom or node.schema.endswith(f"_{custom}"):
+            schemas[node.schema.removesuffix(f"_{custom}")] += 1
+    target = project.target
+    target.database = max(databases, key=databases.__getitem__, default=target.database)
+    target.schema = max(schemas, key=schemas.__getitem__, default=target.schema)

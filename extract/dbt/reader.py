@@ -1,0 +1,104 @@
+"""Reads every dbt project of a workspace, in the order that their parts need each other."""
+
+import posixpath
+from collections import Counter
+
+from ..facts import Facts
+from ..inputs import Inputs
+from ..settings import Settings
+from ..workspace import Workspace
+from .artifacts import ArtifactFinder, project_name
+from .configs import Configurer
+from .declarations import Declarations
+from .jinja.macros import stand_ins
+from .jinja.templates import Templates
+from .models import Models
+from .naming import name_nodes
+from .nodes import read_macros, read_nodes
+from .packages import Finder, Layout, Package
+from .profile import choose_target
+from .project import Project
+from .recorded import add_recorded_macros, recorded_nodes
+from .values import Values
+
+
+def read_projects(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:
+    facts, templates = inputs.facts, Templates()
+    loaded = []
+    for layout, project in _find_projects(workspace, settings, inputs):
+        values = Values(templates, project, facts)
+        _load(project, workspace, values)
+        _record_project(project, layout, facts)
+        loaded.append(values)
+
+    # A `ref` may lead into another project, so all are named before any is rendered.
+    nodes = [node for values in loaded for node in values.project.nodes]
+    built = {node.relation.id for node in nodes if node.kind != "source"}
+    seen: set[str] = set()
+    for values in loaded:
+        declarations = Declarations(values, workspace, inputs, built)
+        models = Models(templates, values.project, inputs)
+        for node in values.project.nodes:
+            # Two projects that install one package may build the same relation.
+            if node.kind == "source" or node.relation.id not in seen:
+                declarations.declare(node)
+                if node.kind in ("model", "snapshot"):
+                    models.read(node)
+            if node.kind != "source":
+                seen.add(node.relation.id)
+        declarations.tests.declare_singular(workspace)
+
+
+def _find_projects(
+    workspace: Workspace, settings: Settings, inputs: Inputs
+) -> list[tuple[Layout, Project]]:
+    finder, artifacts = Finder(workspace, inputs.facts), ArtifactFinder(workspace, inputs.facts)
+    layouts = finder.layouts()
+    names = Counter(layout.root.name for layout in layouts)
+    found = [(layout, artifacts.of(layout.root, names[layout.root.name] > 1)) for layout in layouts]
+    for alone in [] if layouts else artifacts.without_project():
+        folder = posixpath.dirname(alone.manifest_file) or "."
+        found.append((Layout(Package(project_name(alone.manifest), folder, {})), alone))
+        finder.claim_generated(folder)
+    inputs.claimed |= finder.claimed
+    neighbours: dict[str, Project] = {}
+    projects = []
+    for layout, own in found:
+        project = Project(layout.root, [layout.root, *layout.installed], settings, own, neighbours)
+        neighbours.setdefault(layout.root.name, project)
+        projects.append((layout, project))
+    return projects
+
+
+def _load(project: Project, workspace: Workspace, values: Values) -> None:
+    read_macros(project, workspace, values.facts)
+    add_recorded_macros(project)
+    # What is rendered before the target is known must not be remembered.
+    choose_target(project, workspace, Values(values.templates, project, values.facts))
+    configurer = Configurer(values)
+    for package in project.packages:
+        for node in read_nodes(package, workspace, values):
+            configurer.configure(node)
+            project.nodes.append(node)
+    project.nodes += recorded_nodes(project)
+    project.keep_enabled()
+    name_nodes(project, values)
+
+
+def _record_project(project: Project, layout: Layout, facts: Facts) -> None:
+    file, target, artifacts = project.root.file, project.target, project.artifacts
+    facts.add("dbt_project", file, project.root.name, target.adapter, target.evidence, target.name)
+    for kind, path, metadata in (
+        ("manifest", artifacts.manifest_file, artifacts.manifest.metadata),
+        ("catalog", artifacts.catalog_file, artifacts.catalog.metadata),
+    ):
+        if path:
+            facts.add("dbt_artifact", file, kind, path, metadata.dbt_version, metadata.generated_at)
+    origins = dict.fromkeys(stand_ins(), "stand-ins") | dict.fromkeys(
+        project.macros.packages, "manifest"
+    )
+    origins |= {package.name: "files" for package in layout.installed}
+    for wanted in [package.name for package in layout.installed] + layout.wanted:
+        name = wanted.replace("-", "_")
+        name = name if name in origins or name[4:] not in origins else name.removeprefix("dbt_")
+        facts.add("dbt_package", file, name, origins.get(name, "missing"))
