@@ -10,7 +10,7 @@ from ..facts import Facts
 from ..inputs import DeferredModel, Inputs, Lookup, Script, Table
 from . import causes, python_models
 from .compiled import CompiledSql, aligned_lines
-from .jinja.placement import place_unknown_calls
+from .jinja.placement import fill_empty_queries, place_unknown_calls
 from .jinja.rendering import Gap, Rendering, describe
 from .jinja.templates import Templates, line_map
 from .project import Node, Project
@@ -101,6 +101,10 @@ class Models:
             rendering.references = literal_references(code, node, project) | rendering.references
             return Branch(rendering, None, [])
         sql = "".join(piece.text for piece in pieces)
+        if any(gap.cause is causes.WAREHOUSE_QUERY for gap in rendering.gaps):
+            if not _TEXT.sub("", sql).strip():
+                return Branch(rendering, None, [])
+            sql = fill_empty_queries(sql)
         for name, line in rendering.unset_environment.items():
             # Inside a string, its value cannot change which columns are read.
             if name not in sql or name in _TEXT.sub("", sql):

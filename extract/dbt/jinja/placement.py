@@ -2,6 +2,7 @@
 
 import re
 
+from ...inputs import UNKNOWN_MACRO
 from .templates import Piece
 from .unknown import END, START
 
@@ -51,6 +52,12 @@ def place_unknown_calls(pieces: list[Piece]) -> list[Piece] | None:
         placed.append(piece._replace(text=text.replace(START, "").replace(END, "")))
         offset += len(piece.text)
     return placed
+
+
+def fill_empty_queries(sql: str) -> str:
+    """A loop over the rows of a query that was not run leaves `as ()`, which is not SQL."""
+    unknown = f"select * from {UNKNOWN_MACRO}query()"
+    return re.sub(r"(\b(?:as|from|join)\s*\(\s*)\)", rf"\1{unknown})", sql, flags=re.IGNORECASE)
 
 
 def _form(call: str, before: list[str], after: list[str]) -> str:

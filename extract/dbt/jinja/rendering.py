@@ -44,7 +44,11 @@ class Namespace:
         return Missing(name=f"{self._package}.{name}") if found is None else found
 
     def get(self, name: str, default: Any = None) -> Any:
-        if macro := self._rendering.project.macros.get(self._package, name):
+        macros = self._rendering.project.macros
+        macro = macros.get(self._package, name)
+        # An override calls `default__name` to reach the version that it overrides.
+        macro = macro or stand_ins().get(self._package, {}).get(name.partition("__")[2])
+        if macro:
             return self._rendering.bound(macro)
         is_built_in = self._package == BUILT_IN and name in _MEMBERS
         return _MEMBERS[name](self._rendering) if is_built_in else default
@@ -153,10 +157,7 @@ class Rendering:
             raise LimitExceeded(f"its macros nest deeper than the limit of {MAX_MACRO_DEPTH}")
         self.macros.add(macro)
         arguments = [*args, *kwargs.values()]
-        stand_in = stand_ins().get(macro.package, {}).get(macro.name, macro)
-        # A package takes what is known of a relation's columns for all of them; ours do not.
-        if stand_in is not macro and any(map(self._is_partly_known, arguments)):
-            macro = stand_in
+        self.macros.add(macro := self._implementation(macro, arguments))
         self._stack.append(macro)
         try:
             return self.templates.sandbox.macro(macro.text)(*args, **kwargs)
@@ -172,6 +173,20 @@ class Rendering:
         finally:
             self._stack.pop()
 
+    def _implementation(self, macro: Macro, arguments: list[Any]) -> Macro:
+        """Choose between a macro, our stand-in for it and the project's own version of it."""
+        stand_in = stand_ins().get(macro.package, {}).get(macro.name)
+        if stand_in is None:
+            return macro
+        own = self._dispatched(macro.name, macro.package)
+        if own and own.package != macro.package and own not in self._stack:
+            return own if macro is stand_in else macro
+        # A package takes what is known of a relation's columns for all of them, and asks the
+        # warehouse how long a date spine is. Ours do neither.
+        if macro.name == "date_spine" or any(map(self._is_partly_known, arguments)):
+            return stand_in
+        return macro
+
     def _is_partly_known(self, value: Any) -> bool:
         if isinstance(value, Relation):
             return not self._tables(value.id).complete
@@ -181,12 +196,18 @@ class Rendering:
         return is_flat and any(map(self._is_partly_known, value))
 
     def dispatch(self, macro_name: str, macro_namespace: Any = None, packages: Any = None) -> Any:
+        macro = self._dispatched(macro_name, macro_namespace or packages)
+        # A stand-in has no `default__` version, but serves as one.
+        for package in (macro_namespace, BUILT_IN):
+            macro = macro or stand_ins().get(str(package), {}).get(macro_name)
+        return self.bound(macro) if macro else Missing(name=macro_name)
+
+    def _dispatched(self, macro_name: str, macro_namespace: Any) -> Macro | None:
         project = self.project
         root, adapter = project.root.name, project.target.adapter
         if not isinstance(macro_namespace, str):
             callers = [macro.package for macro in self._stack[-1:]]
-            order = [*as_list(macro_namespace or packages), self.package.name, root, *callers]
-            order.append(BUILT_IN)
+            order = [*as_list(macro_namespace), self.package.name, root, *callers]
         else:
             order = [root, macro_namespace]
             for entry in map(as_dict, as_list(project.root.config.get("dispatch"))):
@@ -195,13 +216,8 @@ class Rendering:
         for package in order:
             for prefix in (adapter, _PARENT_ADAPTERS.get(adapter), "default"):
                 if macro := project.macros.get(package, f"{prefix}__{macro_name}"):
-                    return self.bound(macro)
-        return Missing(name=macro_name)
-
-    def _override(self, namespace: str, name: str) -> Any:
-        """Return the project's own version of a macro that a stand-in replaces, if it has one."""
-        found = self.dispatch(name, namespace)
-        return None if isinstance(found, Missing) else found
+                    return macro
+        return None
 
     def unknown_macro(self, name: str, arguments: list[Any]) -> str:
         self.gap(causes.UNKNOWN_MACRO, f"the macro {name} is not defined")
@@ -323,8 +339,8 @@ class Rendering:
             dialect=self.project.target.dialect,
             columns=self.columns,
             is_partial=lambda columns: isinstance(columns, PartialColumns),
-            no_values=lambda name: Empty(self.query(name)[0][0], 0),
-            override=self._override,
+            no_values=lambda *_, **__: Empty(self.query("a macro")[0][0], 0),
+            unknown=unknown_call,
         )
 
     def _this(self) -> Any:
