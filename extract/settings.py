@@ -12,11 +12,12 @@ SETTINGS_FILE = "konstruct.toml"
 ENGINES = ("auto", "souffle", "duckdb")
 
 # Listed here because importing sqlglot would slow every look-up. A test keeps the list true.
-DIALECTS = (
+_DIALECTS = (
     "athena bigquery clickhouse databricks dax doris dremio drill druid duckdb dune exasol fabric "
     "hive materialize mysql oracle postgres presto prql redshift risingwave snowflake solr spark "
     "spark2 sqlite starrocks tableau teradata trino tsql"
-).split()  # noqa: SIM905
+)
+DIALECTS = tuple(_DIALECTS.split())
 DIALECT_SYNONYMS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql"}
 
 

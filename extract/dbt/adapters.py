@@ -36,7 +36,7 @@ _CLUES = {
 _TELLS = {
     "snowflake": r"lateral\s+flatten|\biff\(|timestamp_[nl]tz|\w:\w+::|object_construct|transient",
     "bigquery": r"safe_cast\(.* as |\b(?:int|float)64\b|timestamp_(?:diff|trunc)\(|`[\w-]+\.\w+\.",
-    "trino": r"cross\s+join\s+unnest\(.*\)\s+(?:as\s+)?\w+\s*\(|\bvarbinary\b|\buint256\b|approx_distinct",
+    "trino": r"unnest\(.*\)\s+(?:as\s+)?\w+\s*\(|\bvarbinary|\buint256\b|approx_distinct",
     "databricks": r"lateral\s+view|file_format|collect_(?:list|set)\(|liquid_clustered",
     "redshift": r"\b(?:dist|sort)(?:key)?\s*=|json_extract_path_text|\bgetdate\(",
     "duckdb": r"read_(?:csv|parquet|json)|external_location|\blist_\w+\(|\bstrftime\(",

@@ -31,9 +31,9 @@ class CompiledSql:
             if name := self._changed_macro(id):
                 return f"the macro {name} changed"
         for id in recorded.depends_on.nodes:
-            if id not in self._nodes and id.startswith(("model.", "seed.", "snapshot.", "source.")):
-                if id in self._manifest.nodes or id in self._manifest.sources:
-                    return f"{id.rpartition('.')[2]} was removed or disabled"
+            was = self._manifest.nodes.get(id) or self._manifest.sources.get(id)
+            if was and id not in self._nodes:
+                return f"{was.name} was removed or disabled"
         return ""
 
     def _changed_macro(self, id: str) -> str:
@@ -43,7 +43,7 @@ class CompiledSql:
             was, changed = self._manifest.macros.get(id), ""
             if any(installed.name == package for installed in self._project.packages):
                 now = self._project.macros.get(package, name)
-                if _plain(now and now.text) != _plain(was and was.macro_sql):
+                if _plain(now.text if now else "") != _plain(was.macro_sql if was else ""):
                     changed = name
             for called in was.depends_on.macros if was else ():
                 changed = changed or self._changed_macro(called)
@@ -101,7 +101,7 @@ def _without_inlined_models(sql: str, recorded: ManifestNode) -> str | None:
 
 
 def aligned_lines(sql: str, node: Node) -> list[int]:
-    """Return, for each line of compiled SQL, the line of the model's file that most likely gave it."""
+    """Return, for each line of compiled SQL, the line of the file that most likely gave it."""
     compiled = [line.strip() for line in sql.split("\n")]
     source = [line.strip() for line in (node.code or "").split("\n")]
     if node.is_absent:

@@ -28,6 +28,7 @@ def name_nodes(project: Project, values: Values) -> None:
         else:
             node.relation = _built_relation(node, values)
     _part_namesakes(project, values)
+    project.sources = {node.relation.id for node in project.nodes if node.kind == "source"}
 
 
 def _is_pinned(project: Project) -> bool:

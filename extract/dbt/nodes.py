@@ -15,6 +15,14 @@ from .packages import Package
 from .project import Node, Project
 from .values import Values
 
+_SHARED_BY_TABLES: tuple[str, ...] = (
+    "database",
+    "project",
+    "catalog",
+    "schema",
+    "dataset",
+    "loader",
+)
 _Entries = dict[tuple[str, str], tuple[dict[str, Any], str]]
 
 
@@ -88,8 +96,7 @@ def _source_tables(
     source: dict[str, Any], package: Package, file: str, values: Values
 ) -> Iterator[Node]:
     source_name = str(values.of(source["name"], package, file))
-    shared = {key: source[key] for key in ("database", "project", "catalog") if key in source}
-    shared |= {key: source[key] for key in ("schema", "dataset", "loader") if key in source}
+    shared = {key: source[key] for key in _SHARED_BY_TABLES if key in source}
     layers = [{key: source[key] for key in ("meta", "tags") if key in source}, source.get("config")]
     config = merged(*(as_dict(values.of(x, package, file, line_of(source))) for x in layers))
     folders = package.folders_of(file)
@@ -104,16 +111,16 @@ def _source_tables(
 
 
 def _attach(nodes: list[Node], entries: _Entries) -> None:
-    versions = {}
+    versions: dict[tuple[str, str], tuple[str, str, bool, Entry, str]] = {}
     for (kind, name), (entry, file) in entries.items():
         listed = [v for v in map(as_dict, as_list(entry.get("versions"))) if "v" in v]
         latest = entry.get("latest_version", max((v["v"] for v in listed), key=_rank, default=""))
         for version in listed:
-            found = name, str(version["v"]), str(version["v"]) == str(latest)
-            properties = _versioned(entry, version)
-            stems = [version.get("defined_in") or f"{name}_v{version['v']}"]
-            for stem in stems + [name] * found[2]:
-                versions.setdefault((kind, str(stem)), (*found, properties, file))
+            number = str(version["v"])
+            found = name, number, number == str(latest), _versioned(entry, version), file
+            versions[kind, str(version.get("defined_in") or f"{name}_v{number}")] = found
+            if number == str(latest):
+                versions.setdefault((kind, name), found)
     for node in nodes:
         key = node.kind, node.name
         if key in versions:

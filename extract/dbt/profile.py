@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..facts import InputError
+from ..facts import Facts, InputError
 from ..settings import DIALECTS, SETTINGS_FILE
 from ..workspace import Workspace
 from .adapters import dialect_of, infer_adapter
@@ -82,15 +82,15 @@ def _find_profile(
     name = values.of(root.config.get("profile"), root, root.file)
 
     def distance(file: str) -> tuple[bool, int]:
-        shared = os.path.commonprefix([file.split("/"), root.folder.split("/")])
-        return posixpath.basename(file) != "profiles.yml", file.count("/") - 2 * len(shared)
+        steps = posixpath.relpath(workspace.root / file, workspace.root / root.folder).count("/")
+        return posixpath.basename(file) != "profiles.yml", steps
 
     # People keep a profile out of git, or in a hidden folder, so the workspace may not list it.
     usual = [root.at("profiles.yml"), root.at(".dbt/profiles.yml"), ".dbt/profiles.yml"]
     listed = [file for file in workspace.files if "profiles" in file and _PROFILES.search(file)]
     for file in dict.fromkeys([*usual, *sorted(listed, key=distance)]):
         if isinstance(name, str) and os.path.isfile(workspace.path(file)):
-            facts = values.facts if file in usual else type(values.facts)()
+            facts = values.facts if file in usual else Facts()  # Others may be templates.
             if profile := as_dict(read_yaml(workspace, file, facts).get(name)):
                 return file, profile
     return "", {}

@@ -91,6 +91,7 @@ class Project:
     nodes: list[Node] = field(default_factory=list)
     # What templates see as `graph`, once one has asked.
     graph: dict[str, Any] = field(default_factory=dict)
+    sources: set[str] = field(default_factory=set)
     disabled: set[str] = field(default_factory=set)
     _by_name: dict[tuple[str, str], list[Node]] = field(default_factory=dict)
     _variables: dict[str, dict[str, Any]] = field(default_factory=dict)

@@ -31,7 +31,7 @@ def recorded_nodes(project: Project) -> list[Node]:
     manifest, file = project.artifacts.manifest, project.artifacts.manifest_file
     everything = manifest.nodes | manifest.sources | manifest.exposures
     absent = {id: node for id, node in everything.items() if node.package_name not in present}
-    tests = defaultdict(list)
+    tests: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
     for recorded in absent.values():
         if recorded.resource_type == "test" and recorded.depends_on.nodes:
             tested = recorded.attached_node or recorded.depends_on.nodes[-1]

@@ -10,7 +10,7 @@ def node_view(node: Node) -> Entry:
     config = {"enabled": True, "materialized": node.materialized, "tags": [], "meta": {}}
     config |= node.config
     relation = node.relation
-    columns = {
+    columns: dict[str, Any] = {
         column["name"]: {"description": "", "data_type": None, "meta": {}, "tags": []}
         | {"meta": as_dict(as_dict(column.get("config")).get("meta"))}
         | column

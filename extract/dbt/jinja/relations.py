@@ -25,7 +25,7 @@ class Relation:
         schema: object = None,
         identifier: object = None,
         quote: str = '"',
-        known_parts: Callable[[str, str], tuple[str, str]] = lambda *parts: parts,  # type: ignore[assignment]
+        known_parts: Callable[[str, str], tuple[str, str]] = lambda *parts: parts,
     ) -> None:
         self.database = unquoted(database) or None
         self.schema = unquoted(schema) or None

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from jinja2.runtime import missing
+from jinja2.utils import missing
 
 from ...facts import Cause
 from ...inputs import Lookup, Table
@@ -189,7 +189,7 @@ class Rendering:
 
     def _is_partly_known(self, value: Any) -> bool:
         if isinstance(value, Relation):
-            return not self._tables(value.id).complete
+            return not self._is_complete(self._tables(value.id))
         if isinstance(value, PartialColumns):
             return True
         is_flat = isinstance(value, list) and all(isinstance(item, Relation) for item in value)
@@ -314,7 +314,12 @@ class Rendering:
             for name, type in table.columns.items()
             if name != "*"
         ]
-        return columns, table.complete
+        return columns, self._is_complete(table)
+
+    def _is_complete(self, table: Table) -> bool:
+        """A source whose YAML gives every column a type is taken to be fully listed."""
+        is_typed = bool(table.columns) and all(table.columns.values())
+        return table.complete or (is_typed and table.id in self.project.sources)
 
     def lacks_columns(self, relation: object) -> None:
         reason = f"a macro lists the columns of {relation_id(relation)}, which are not all known"

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 from jinja2 import Template, Undefined, nodes
-from jinja2.runtime import Context, missing
+from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment, safe_range
+from jinja2.utils import missing
 from jinja2.visitor import NodeTransformer
 
 from ..documents import as_bool
@@ -75,7 +76,7 @@ class Sandbox(SandboxedEnvironment):
 
     def compile_tree(self, tree: nodes.Template, is_located: bool = False) -> Template:
         tree = _Instrumenter(is_located).visit(tree)
-        return self.from_string(tree.set_environment(self))  # type: ignore[arg-type]
+        return self.from_string(tree.set_environment(self))
 
     def macro(self, text: str) -> Callable[..., Any]:
         """Return the one macro that `text` defines."""
@@ -92,13 +93,13 @@ class Sandbox(SandboxedEnvironment):
         return functools.partial(self._result, self.compile_tree(nodes.Template([assignment])))
 
     def _result(self, template: Template, names: dict[str, Any]) -> Any:
-        context = template.new_context(self.globals, shared=True)  # type: ignore[arg-type]
+        context = template.new_context(self.globals, shared=True)
         context.vars.update(names)
         for _ in template.root_render_func(context):
             pass
         return context.vars[_RESULT]
 
-    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         budget = self.scope.budget
         budget.spend()
         if isinstance(function, Undefined):
@@ -171,6 +172,6 @@ class _Instrumenter(NodeTransformer):
         return node
 
 
-def _filtered(value: nodes.Expr, name: str, *args: int) -> nodes.Expr:
+def _filtered(value: nodes.Node, name: str, *args: int) -> nodes.Expr:
     constants = [nodes.Const(arg) for arg in args]
     return nodes.Filter(value, name, constants, [], None, None, lineno=value.lineno)

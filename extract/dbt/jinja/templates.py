@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from jinja2 import Template, TemplateSyntaxError, Undefined, nodes
-from jinja2.runtime import missing
+from jinja2.utils import missing
 
 from .limits import require_size
 from .sandbox import Sandbox

@@ -22,7 +22,7 @@ class Missing(Undefined):
             raise AttributeError(name)
         return Missing(name=f"{self._undefined_name}.{name}")
 
-    def __getitem__(self, key: object) -> Any:  # type: ignore[override]
+    def __getitem__(self, key: object) -> Any:
         return Missing(name=f"{self._undefined_name}.{key}")
 
 
