@@ -28,7 +28,15 @@ from .variables import Piece, Variables, is_query
 MAX_BLOCK_NESTING = 400
 
 _BARE_CONTROL = keywords("ELSE LOOP REPEAT THEN EXCEPTION")
-_TRANSACTION = "BEGIN ;|$|TRAN|TRANSACTION|WORK|DISTRIBUTED|ISOLATION|READ|DEFERRED|IMMEDIATE|EXCLUSIVE|NAME|DIALOG|CONVERSATION"
+_TRANSACTION = (
+    "BEGIN ;|$|TRAN|TRANSACTION|WORK|DISTRIBUTED|ISOLATION|READ|DEFERRED|IMMEDIATE|EXCLUSIVE"
+    "|DIALOG|CONVERSATION"
+)
+_PLAIN_START = "SELECT|INSERT|UPDATE|DELETE|MERGE|CREATE|WITH|SET|DROP|IF"
+# What follows these would not fail to parse, and so be lost unseen, if a semicolon is missing.
+_MAY_HIDE_ANOTHER = keywords(
+    "ALTER ANALYZE CALL COMMENT COMMIT CREATE DROP GRANT OPTIMIZE REFRESH SET SHOW TRUNCATE USE"
+)
 _LOOP_END = "END IF|LOOP|WHILE|FOR|REPEAT"
 _DECLARATION_SECTIONS = ("postgres", "oracle", "snowflake", "")
 _TRIGGER_ROWS = ("new", "old", "tg_op", "tg_table_name", "tg_table_schema", "tg_name", "tg_argv")
@@ -53,6 +61,32 @@ class _Block:
 
 
 Found = Iterator[Statement | Unparsed]
+
+
+def _own_names(routine: Routine, kin: str) -> set[str]:
+    """Return the names that a routine's header brings into scope."""
+    if kin == "snowflake" and routine.kind == "PROCEDURE":
+        return set()  # its statements write them as :name
+    names = set(routine.parameters)
+    if kin in ("postgres", "oracle"):  # where the routine's name can qualify a parameter
+        names.add(routine.name.rpartition(".")[2])
+    if routine.kind in ("TRIGGER", "RULE") or routine.returns_trigger:
+        names.update(_TRIGGER_ROWS)
+    if routine.language == "plpgsql":
+        names.update(_PLPGSQL_NAMES)
+    return names
+
+
+def _writes(tokens: Tokens) -> bool:
+    return holds(tokens, ("INSERT", "UPDATE", "DELETE", "MERGE"))
+
+
+def _changed_row_column(tokens: Tokens) -> str:
+    """Return `new.total` for `NEW.total := ...`, unless the value comes from no column."""
+    end = match(tokens, "SET? NEW|:NEW . _ :=|=")
+    if end and holds(tokens[end:], ("NEW", "OLD", ":NEW", ":OLD", "SELECT")):
+        return variable_at(tokens, end - 4)
+    return ""
 
 
 class _Walker:
@@ -103,11 +137,7 @@ class _Walker:
         elif outer.kind in ("PACKAGE", "TYPE"):
             routine.name = f"{outer.name}.{routine.name}"
         self.index = routine.end
-        block = _Block(routine, {*routine.parameters, routine.name.rpartition(".")[2]})
-        if self.kin == "snowflake" and routine.kind == "PROCEDURE":
-            block.names.clear()
-        if routine.kind in ("TRIGGER", "RULE") or routine.language == "plpgsql":
-            block.names.update(_TRIGGER_ROWS, _PLPGSQL_NAMES if routine.language else ())
+        block = _Block(routine, _own_names(routine, self.kin))
         if not routine.is_sql:
             reason = f"{routine.name} is not written in SQL (its language is {routine.language})"
             yield Unparsed(routine.line, FUNCTION_BODY, reason)
@@ -130,12 +160,11 @@ class _Walker:
         block.declaring = after_is and (
             self.kin == "oracle" or (self.kin == "" and tokens[self.index - 1].word == "IS")
         )
+        block.begun = routine.listed_body
         self.blocks.append(block)
         if routine.result_table:
             variable, _, *columns = routine.result_table
             yield self._place(Piece(sql("CREATE TABLE % %", [variable], columns)))
-        elif routine.kind in ("MACRO", "RULE") and at(tokens, self.index).word == "(":
-            self.index += not routine.returns_value and not routine.returns_rows
 
     def _anonymous_body(self) -> Token | None:
         end = match(self.tokens, "DO LANGUAGE? PLPGSQL? <text>", self.index)
@@ -149,11 +178,7 @@ class _Walker:
         yield from gaps
         routine = block.routine
         is_block = match(tokens, "BEGIN|DECLARE|<") or routine.language == "plpgsql"
-        if (
-            routine.returns_value
-            and not is_block
-            and not holds(tokens, ("INSERT", "UPDATE", "DELETE"))
-        ):
+        if routine.returns_value and not is_block and not _writes(tokens):
             return
         block.begun = True
         found = list(_Walker(tokens, self.dialect, [*self.blocks, block]).walk())
@@ -184,45 +209,50 @@ class _Walker:
             return end
         if word == "BEGIN":
             return self._begin()
-        if word == "END":
+        if word == "END" or (word == ")" and block.routine.listed_body):
             return self._end()
         if word == "DECLARE" and self._opens_declarations():
             if not block.declaring:
                 self._open().declaring = True
             return index + 1
-        if word in _BARE_CONTROL or (word == ")" and block.routine.kind in ("MACRO", "RULE")):
-            if word == ")" and len(self.blocks) > self.floor:
-                self.blocks.pop()
+        if word in _BARE_CONTROL:
             return index + 1
         if word in ("IF", "WHILE") and self.kin == "tsql":
-            return unmarked_end(tokens, index)
+            return unmarked_end(tokens, index, reserved=True)
         if word in ("IF", "ELSIF", "ELSEIF", "WHEN", "WHILE", "CASE"):
             if word == "CASE":
                 self._open().begun = True
             mark = find(tokens, "THEN|LOOP|DO", index + 1)
-            return unmarked_end(tokens, index) if mark is None else mark + 1
+            return unmarked_end(tokens, index, reserved=True) if mark is None else mark + 1
         if word == "UNTIL":
             return find(tokens, "END", index) or semicolon(tokens, index)
         if word == "FORALL":
             return find(tokens, "INSERT|UPDATE|DELETE|MERGE|EXECUTE", index) or 0
         if match(tokens, "DECLARE _ HANDLER", index):
             return find(tokens, "BEGIN|SET|INSERT|UPDATE|ROLLBACK", index) or 0
-        if tokens[index].kind is Kind.PLACEHOLDER and tokens[index].text.startswith("{config_"):
-            return index + 1
-        return 0
+        # dbt's {{ config(...) }} renders as nothing.
+        return index + 1 if tokens[index].text.startswith("{config_") else 0
 
     def _opens_declarations(self) -> bool:
         """Whether DECLARE heads a section that BEGIN ends, and is not a statement itself."""
         tokens, index = self.tokens, self.index
         if self.kin not in _DECLARATION_SECTIONS or at(tokens, index + 1).word[:1] == "@":
             return False
+        if self.kin in ("oracle", "snowflake") or (self.kin and len(self.blocks) > 1):
+            return True
         cursor = match(tokens, "DECLARE _ BINARY|INSENSITIVE|NO|SCROLL* CURSOR", index)
-        in_routine = len(self.blocks) > 1
-        return (
-            (in_routine and self.kin != "")
-            or self.kin in ("oracle", "snowflake")
-            or not (cursor or self.blocks[-1].begun)
-        )
+        return not cursor and not self.blocks[-1].begun and self._begin_follows()
+
+    def _begin_follows(self) -> bool:
+        """Whether a BEGIN comes before any plain statement does."""
+        index = self.index
+        while index < len(self.tokens) and not match(self.tokens, _PLAIN_START, index):
+            if match(self.tokens, "DECLARE? BEGIN", index):
+                return True
+            index = semicolon(self.tokens, index) + 1
+            if at(self.tokens, index).word == "DECLARE":
+                break
+        return False
 
     def _open(self) -> _Block:
         """Return the block that a routine's header left waiting, or else a new one."""
@@ -254,9 +284,13 @@ class _Walker:
 
     def _statement_end(self) -> int:
         tokens, start = self.tokens, self.index
+        word = tokens[start].word
         if self.kin == "tsql":
-            return unmarked_end(tokens, start)
-        end = semicolon(tokens, start)
+            return unmarked_end(tokens, start, reserved=True)
+        if word in _MAY_HIDE_ANOTHER:
+            end = unmarked_end(tokens, start, reserved=False, queries=word != "CREATE")
+        else:
+            end = semicolon(tokens, start)
         # The last statement of a block may lack its semicolon.
         if self.blocks[-1].begun and tokens[end - 1].word == "END":
             return find(tokens, "END ;|$", start + 1) or end
@@ -269,40 +303,25 @@ class _Walker:
         whole_body = len(self.blocks) > self.floor and not (block.begun or block.declaring)
         if tokens[0].word == "RETURN" and routine.result_table:
             pieces = [Piece(sql("SELECT * FROM %", routine.result_table[:1]), returns=True)]
+        elif whole_body and routine.returns_value:
+            pieces = []
         else:
             pieces = list(self.variables.read(tokens, block.declaring, len(self.blocks) > 1))
+        declared = self.variables.take_declared()
         if self.kin != "snowflake":  # where a statement must write a variable as :name
-            block.names.update(self.variables.take_declared())
+            block.names.update(declared)
+        # The last query of a body in BEGIN ATOMIC is its result too.
+        last = match(self.tokens, "; END", self.index) and routine.language != "plpgsql"
+        is_result = whole_body or tokens[0].word == "RETURN" or (last and self.kin == "postgres")
         for piece in pieces:
-            query = is_query(piece.tokens) and not piece.sets
-            if (
-                query
-                and routine.returns_rows
-                and (
-                    whole_body
-                    or tokens[0].word == "RETURN"
-                    or self.kin == "postgres"
-                    and not routine.language == "plpgsql"
-                    and not routine.quoted_body
-                )
-            ):
-                piece.returns = True
-            if not (
-                query
-                and routine.returns_value
-                and not holds(piece.tokens, ("INSERT", "UPDATE", "DELETE"))
-            ):
+            only_reads = is_query(piece.tokens) and not piece.sets and not _writes(piece.tokens)
+            piece.returns |= bool(only_reads and routine.returns_rows and is_result)
+            if not (only_reads and routine.returns_value):
                 yield self._place(piece)
-        if whole_body and self.kin != "tsql" and routine.kind not in ("MACRO", "RULE"):
-            self.blocks.pop()
-        elif (
-            whole_body
-            and self.kin != "tsql"
-            and at(self.tokens, routine.end).word != "("
-            or whole_body
-            and routine.kind == "MACRO"
-            and (routine.returns_rows or routine.returns_value)
-        ):
+        if routine.kind != "PROCEDURE" and (change := _changed_row_column(tokens)):
+            reason = f"the value that a trigger gives to {change} is not followed"
+            yield Unparsed(tokens[0].line, FUNCTION_BODY, reason, name_at(routine.subject, 0))
+        if whole_body and self.kin != "tsql":
             self.blocks.pop()
 
     def _place(self, piece: Piece) -> Statement:

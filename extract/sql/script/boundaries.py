@@ -1,21 +1,37 @@
-"""Where a statement ends when no semicolon says so."""
+"""Where a statement ends, also when no semicolon says so."""
 
 from .tokens import Kind, Tokens, at, keywords, match, outermost
 
-# T-SQL reserves these words, so that outside brackets they can only start a statement.
+# T-SQL reserves these words, so that outside brackets they nearly always start a statement.
 _RESERVED_STARTS = keywords(
     """ALTER BACKUP BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE DECLARE
     DELETE DENY DROP ELSE END EXEC EXECUTE FETCH GOTO GRANT IF INSERT MERGE OPEN PRINT RAISERROR
     RECONFIGURE RESTORE RETURN REVERT REVOKE ROLLBACK SAVE SELECT SET TRUNCATE UPDATE USE WAITFOR
     WHILE WITH THROW"""
 )
-_COMMON_STARTS = keywords(
-    "ALTER CREATE DELETE DROP GRANT INSERT MERGE SELECT TRUNCATE UPDATE USE WITH COMMENT"
-)
+_CTE = "WITH RECURSIVE? <name> ()? AS NOT? MATERIALIZED? ("
+# In the other dialects it takes one of these, at the start of a line.
+_COMMON_STARTS = {
+    "ALTER": "ALTER TABLE|VIEW",
+    "COMMENT": "COMMENT ON",
+    "CREATE": "CREATE",
+    "DELETE": "DELETE FROM",
+    "DROP": "DROP TABLE|VIEW",
+    "GRANT": "GRANT",
+    "INSERT": "INSERT INTO|OVERWRITE",
+    "MERGE": "MERGE INTO",
+    "SELECT": "SELECT",
+    "TRUNCATE": "TRUNCATE TABLE",
+    "UPDATE": "UPDATE <name> SET|AS|<name>",
+    "USE": "USE <name> <name>? ;|$",
+    "WITH": _CTE,
+}
 _DATA_VERBS = keywords("SELECT INSERT UPDATE DELETE MERGE")
 # A statement cannot end with one of these.
-_UNFINISHED = keywords("UNION ALL EXCEPT INTERSECT MINUS DISTINCT AS FOR THEN , DO KEY OR BULK")
-_CTE = "WITH RECURSIVE? <name> ()? AS NOT? MATERIALIZED? ("
+_UNFINISHED = keywords(
+    "UNION EXCEPT INTERSECT MINUS DISTINCT AS FOR THEN , = DO OR BULK AFTER BEFORE"
+)
+_OWN_STATEMENT = "_ TABLE|VIEW|PROC|PROCEDURE|FUNCTION|INDEX|SCHEMA|DATABASE|TRIGGER"
 
 
 def semicolon(tokens: Tokens, start: int) -> int:
@@ -26,45 +42,36 @@ def semicolon(tokens: Tokens, start: int) -> int:
     return len(tokens)
 
 
-def _continues(tokens: Tokens, index: int, start: int, verb: str) -> bool:
+def _continues(tokens: Tokens, index: int, verb: str) -> bool:
     """Whether a word that could start a statement belongs to the one before it."""
-    word, before = tokens[index].word, tokens[index - 1].word
-    if before in _UNFINISHED and not (
-        before in ("ALL", "KEY") and word != "SELECT" and verb != "INSERT"
-    ):
+    word, before, after = tokens[index].word, tokens[index - 1].word, at(tokens, index + 1).word
+    if before in _UNFINISHED or match(tokens, "UNION|EXCEPT|INTERSECT|MODIFY ALL|QUERY", index - 2):
+        return True
+    if before in ("GRANT", "DENY", "REVOKE") or (word, before) == ("BULK", "ADMINISTER"):
         return True
     if word == "WITH":
-        return not match(tokens, _CTE, index) and not match(tokens, "WITH XMLNAMESPACES", index)
+        return not match(tokens, _CTE, index) and after != "XMLNAMESPACES"
     if word in ("UPDATE", "DELETE") and before == "ON":
         return verb in ("CREATE", "ALTER")
     if word == "SET":
-        return (
-            verb in ("UPDATE", "MERGE")
-            or before in ("UPDATE", "DELETE")
-            or (verb == "ALTER" and not at(tokens, index + 1).word.startswith("@"))
-        )
+        return verb in ("UPDATE", "MERGE") or (verb in ("ALTER", "CREATE") and after[:1] != "@")
     if word == "IF":
         return bool(match(tokens, "IF NOT? EXISTS <name>", index))
     if word in ("DROP", "ALTER"):
-        owns = match(tokens, "_ TABLE|VIEW|PROC|PROCEDURE|FUNCTION|INDEX|SCHEMA|DATABASE", index)
-        return verb == "ALTER" and not owns
+        return verb == "ALTER" and not match(tokens, _OWN_STATEMENT, index)
     if word == "FETCH":
         return before in ("ROW", "ROWS")
-    if word == "MERGE":
-        return bool(match(tokens, "MERGE JOIN|RANGE", index))
-    if word == "UPDATE" and at(tokens, index + 1).word == "(":
-        return True  # IF UPDATE(column), in a trigger
-    if word in ("THROW", "COMMENT"):
+    if word == "THROW":
         return tokens[index].line == tokens[index - 1].line
-    return index == start + 1 and verb in ("GRANT", "DENY", "REVOKE")
+    # IF UPDATE(column), in a trigger, is a test.
+    return (word, after) in (("MERGE", "JOIN"), ("MERGE", "RANGE"), ("UPDATE", "("))
 
 
-def unmarked_end(tokens: Tokens, start: int, reserved: bool = True) -> int:
+def unmarked_end(tokens: Tokens, start: int, reserved: bool, queries: bool = True) -> int:
     """Return the index after the statement at `start`, going by the words that start one.
 
-    Without `reserved`, only a common verb at the start of a line is taken to start one.
+    `reserved` is for T-SQL. Without `queries`, a query is never taken to be the next statement.
     """
-    starts = _RESERVED_STARTS if reserved else _COMMON_STARTS
     verb = tokens[start].word
     for index in outermost(tokens, start):
         token = tokens[index]
@@ -75,18 +82,20 @@ def unmarked_end(tokens: Tokens, start: int, reserved: bool = True) -> int:
             return index  # a label
         if word == "VALUES" and verb == "INSERT":
             verb = "VALUES"
-        if word not in starts:
+        if word not in (_RESERVED_STARTS if reserved else _COMMON_STARTS):
             continue
         if verb == "WITH" and word in _DATA_VERBS:
             verb = word
         elif verb == "INSERT" and word in ("SELECT", "EXEC", "EXECUTE"):
             verb = "SELECT"
-        elif verb == "INSERT" and word == "WITH":
-            continue
-        elif match(tokens, "AS WITH", index - 1) or match(tokens, "FOR WITH", index - 1):
+        elif match(tokens, "AS|FOR WITH", index - 1):
             verb = "WITH"
-        elif _continues(tokens, index, start, verb):
-            verb = "SET" if (verb, word) == ("UPDATE", "SET") else verb
-        elif reserved or token.line > tokens[index - 1].line:
-            return index
+        elif (verb, word) == ("UPDATE", "SET"):
+            verb = "SET"
+        elif (verb, word) == ("INSERT", "WITH") or (word in ("SELECT", "WITH") and not queries):
+            continue
+        elif not _continues(tokens, index, verb):
+            starts_line = token.line > tokens[index - 1].line
+            if reserved or (starts_line and match(tokens, _COMMON_STARTS[word], index)):
+                return index
     return semicolon(tokens, start)

@@ -36,9 +36,7 @@ _NOT_A_COLUMN = (
     "INDEX _ <name>|() TYPE",
     "PROJECTION _ (",
 )
-_NOT_ADDING_COLUMNS = (
-    "IF? NOT? EXISTS? PARTITION|SUBPARTITION|DEFAULT|ROW|SEARCH|INDEX|KEY|DATA|LOG"
-)
+_NOT_ADDING_COLUMNS = "IF? NOT? EXISTS? PARTITION|SUBPARTITION|DEFAULT|ROW|SEARCH|INDEX|KEY|FILES"
 _NOT_DROPPING_COLUMNS = keywords(
     """CONSTRAINT PRIMARY FOREIGN UNIQUE INDEX KEY CHECK PARTITION SUBPARTITION CLUSTERING ROW ALL
     SEARCH PERIOD FEATURE PROJECTION UNUSED DEFAULT SYSTEM DETACHED PART"""
@@ -186,8 +184,14 @@ def plain_create(tokens: Tokens, dialect: str) -> Tokens | None:
     if query:
         return sql("% AS %", plain, query)
     origin = _origin(tokens, after)
-    if origin is None or tokens[kind].word == "VIEW" or holds(tokens[after:], ("SELECT",)):
+    if origin is None or holds(tokens[after:], ("SELECT", "REPLICA")):
         return None
+    if tokens[kind].word == "VIEW":  # Spark's view of files
+        return (
+            sql("CREATE TABLE %", plain[len(head.split()) + 1 :])
+            if match(tokens, "USING", after)
+            else None
+        )
     return plain + origin
 
 
@@ -279,6 +283,7 @@ def plain_alter(tokens: Tokens, kind: int, dialect: str, kin: str) -> list[Token
         return moved
     actions: list[Tokens] = []
     verb: Tokens = []
+    lists_columns = not match(rest, f"ADD|DROP {_NOT_ADDING_COLUMNS}")
     for action in items(rest):
         if match(action, "ADD|DROP|RENAME|ALTER|MODIFY|CHANGE|SET|SWAP|OWNER|ENABLE|DISABLE _"):
             verb = (
@@ -286,7 +291,7 @@ def plain_alter(tokens: Tokens, kind: int, dialect: str, kin: str) -> list[Token
                 if action[0].word == "DROP"
                 else action[:1]
             )
-        elif match(verb, "ADD|DROP") and not match(action, "_ ="):  # ADD a INT, b INT
+        elif match(verb, "ADD|DROP") and lists_columns:  # ADD a INT, b INT
             action = verb + action
         actions += _plain_actions(action, dialect, kin)
     if kin in ("tsql", "oracle"):  # where ADD takes no COLUMN

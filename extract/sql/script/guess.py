@@ -12,38 +12,45 @@ _NOISE = re.compile(r"--(?! Databricks notebook| COMMAND -)[^\n]*|/\*.*?\*/|'[^'
 _TELLTALES = {
     "tsql": (
         r"\n\s*go[ \t]*(?:\n|$)|\[\w+\]\.\[|\bdeclare\s+@|\bnolock\b|\bset\s+nocount\b|\bdbo\."
-        r"|\b(?:into|from|table)\s+##?\w|\bcreate\s+or\s+alter\s+proc|\bobject_id\s*\(|\bdatetime2\b",
+        r"|\b(?:into|from|table)\s+##?\w|\bcreate\s+or\s+alter\s+proc|\bobject_id\s*\("
+        r"|\bdatetime2\b",
         r"\bnvarchar\b|\bgetdate\s*\(|\bselect\s+top\b|\b(?:cross|outer)\s+apply\b",
     ),
     "postgres": (
         r"\bplpgsql\b|\bowner\s+to\b|\bjsonb|\b(?:big)?serial\b|\bpg_\w|\n\\\w|\bdo\s+\$"
         r"|\bsearch_path\b|\bfrom\s+stdin\b",
-        r"\bdistinct\s+on\b|\bon\s+conflict\b|\bgenerate_series\b|::\s*(?:text|numeric|interval)\b",
+        r"\bdistinct\s+on\b|\bon\s+conflict\b"
+        r"|\bgenerate_series\b|::\s*(?:text|numeric|interval)\b",
     ),
     "redshift": (
         r"\b(?:distkey|sortkey|diststyle|iam_role)\b|\bno\s+schema\s+binding\b",
         r"\bencode\s+(?:az64|zstd|lzo)\b",
     ),
     "snowflake": (
-        r"\blateral\s+flatten\b|\btimestamp_ltz\b|\btransient\s+table\b|\b(?:use|create)\s+warehouse\b"
-        r"|\bfile_format\s*=|\bobject_construct\b|\bcopy\s+grants\b|\btarget_lag\b|\bexecute\s+as\s+caller\s+as\s+\$",
+        r"\blateral\s+flatten\b|\btimestamp_ltz\b|\btransient\s+table\b"
+        r"|\b(?:use|create)\s+warehouse\b"
+        r"|\bfile_format\s*=|\bobject_construct\b|\bcopy\s+grants\b|\btarget_lag\b",
         r"\biff\s*\(|\bvariant\b|\btimestamp_ntz\b|\buse\s+role\b|\w:\w+::",
     ),
     "bigquery": (
-        r"`[\w{}$ -]+\.[\w{}$ .*-]+`|\b(?:int64|float64)\b(?<![a-z]int64)(?!\s*\))|\bsafe_(?:cast|divide)\b"
+        r"`[\w{}$ -]+\.[\w{}$ .*-]+`|\b(?:int64|float64)\b(?<![a-z]int64)(?!\s*\))"
+        r"|\bsafe_(?:cast|divide)\b"
         r"|#standardsql|\b_table_suffix\b|\b(?:datetime|timestamp)_(?:diff|sub|trunc)\s*\(",
         r"\bas\s+(?:int64|float64)\b|\bselect\s+as\s+struct\b|\bcountif\s*\(",
     ),
     "mysql": (
-        r"\bengine\s*=\s*(?:innodb|myisam)|\bauto_increment\b|\ndelimiter\s|\bon\s+duplicate\s+key\b|\bdefiner\s*=",
+        r"\bengine\s*=\s*(?:innodb|myisam)|\bauto_increment\b|\ndelimiter\s"
+        r"|\bon\s+duplicate\s+key\b|\bdefiner\s*=",
         r"\bgroup_concat\s*\(|\bunsigned\b|\bstr_to_date\s*\(|\bcurdate\s*\(",
     ),
     "oracle": (
-        r"\bn?varchar2\b|\bdbms_\w|\bpackage\s+body\b|\bpls_integer\b|;\s*\n/[ \t]*(?:\n|$)|\(\+\)",
+        r"\bn?varchar2\b|\bdbms_\w|\bpackage\s+body\b"
+        r"|\bpls_integer\b|;\s*\n/[ \t]*(?:\n|$)|\(\+\)",
         r"\bfrom\s+dual\b|\brownum\b|\bsysdate\b|\bconnect\s+by\b",
     ),
     "databricks": (
-        r"-- databricks notebook|-- command -|\busing\s+delta\b|\bzorder\s+by\b|\b(?:live|streaming)\s+table\b",
+        r"-- databricks notebook|-- command -|\busing\s+delta\b|\bzorder\s+by\b"
+        r"|\b(?:live|streaming)\s+table\b",
         r"\blateral\s+view\b|\btblproperties\b|\binsert\s+overwrite\s+table\b",
     ),
     "hive": (

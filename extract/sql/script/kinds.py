@@ -5,21 +5,23 @@ import re
 from .tokens import Kind, Tokens, at, find, keywords, match, name_at, outermost, skip, string_value
 
 _HARMLESS = keywords(
-    """ABORT ADD ANALYZE ANALYSE ASSERT ATTACH AUDIT BACKUP BEGIN BREAK BT CALL CHECK CHECKPOINT CLEAR CLOSE
-    CLUSTER COLLECT COMMENT COMMIT COMPUTE CONTINUE DBCC DEALLOCATE DENY DESC DESCRIBE DETACH DISABLE
-    DISCARD DISCONNECT DO ENABLE END ET EXIT EXPLAIN FLUSH FORCE FSCK GET GOTO GRANT HELP INSTALL
-    INVALIDATE ITERATE KILL LEAVE LIST LISTEN LOCK LS MOVE MSCK NOTIFY NULL OPTIMIZE PERFORM PIPE
-    PRAGMA PRINT PURGE PUT QUIT RAISE RAISERROR REASSIGN RECONFIGURE REFRESH REINDEX RELEASE REMOVE
-    REORG REPAIR RESET RESIGNAL RESTORE REVERT REVOKE RM ROLLBACK SAVE SAVEPOINT SECURITY SETUSER SHOW
-    SIGNAL START SUMMARIZE SYSTEM THROW UNCACHE UNDROP UNLISTEN UNLOCK UNSET VACUUM WAITFOR"""
+    """ABORT ADD ANALYZE ANALYSE ASSERT ATTACH AUDIT BACKUP BEGIN BREAK BT CALL CHECK CHECKPOINT
+    CHECKSUM CLEAR CLOSE CLUSTER COLLECT COMMENT COMMIT COMPUTE CONTINUE CONVERT DBCC DEALLOCATE
+    DENY DESC DESCRIBE DETACH DISABLE DISCARD DISCONNECT DO ENABLE END ET EXIT EXPLAIN FLUSH FORCE
+    FSCK GENERATE GET GOTO GRANT HELP INSTALL INVALIDATE ITERATE KILL LEAVE LIST LISTEN LOCK LS MOVE
+    MSCK NOTIFY NULL OPTIMIZE PERFORM PIPE PRAGMA PRINT PURGE PUT QUIT RAISE RAISERROR REASSIGN
+    RECONFIGURE REFRESH REINDEX RELEASE REMOVE REORG REPAIR RESET RESIGNAL RESTORE REVERT REVOKE RM
+    ROLLBACK SAVE SAVEPOINT SECURITY SETUSER SHOW SIGNAL START SUMMARIZE SYSTEM THROW UNCACHE UNDROP
+    UNLISTEN UNLOCK UNSET VACUUM WAITFOR"""
 )
+_VERBS = keywords("SELECT VALUES INSERT UPDATE DELETE MERGE WITH FROM")
 _RELATIONS = keywords("TABLE VIEW")
 _OTHER_OBJECTS = keywords(
     """AGGREGATE ASSEMBLY CAST CATALOG CERTIFICATE COLLATION CONNECTION CONTEXT CREDENTIAL DATABASE
-    DIRECTORY DOMAIN EVENT EXTENSION FORMAT FUNCTION GROUP INDEX INTEGRATION KEY LOGIN OPERATOR POLICY
-    PRIVILEGES PROCEDURE PUBLICATION ROLE SCHEMA SEQUENCE SERVER SESSION SHARE STAGE STATISTICS
-    SUBSCRIPTION TABLESPACE TAG TASK TRIGGER TYPE USER VOLUME WAREHOUSE WIDGET STREAM SYNONYM MODEL
-    DICTIONARY LOG ON FOR AS"""
+    DIRECTORY DOMAIN EVENT EXTENSION FORMAT FUNCTION GROUP INDEX INTEGRATION KEY LOGIN OPERATOR
+    POLICY PRIVILEGES PROCEDURE PUBLICATION ROLE SCHEMA SEQUENCE SERVER SESSION SHARE STAGE
+    STATISTICS SUBSCRIPTION TABLESPACE TAG TASK TRIGGER TYPE USER VOLUME WAREHOUSE WIDGET STREAM
+    SYNONYM MODEL DICTIONARY FLOW LOG ON FOR AS"""
 )
 _RUNS_TEXT = re.compile(r"sp_executesql|sp_msforeach|dbms_sql\.|exec_ddl|dblink_exec")
 _WRITE = re.compile(
@@ -40,6 +42,8 @@ def object_index(tokens: Tokens) -> int | None:
 
 
 def is_dynamic(tokens: Tokens, kin: str) -> bool:
+    if tokens[0].word == "INSERT":
+        return kin in ("tsql", "") and find(tokens, "EXEC|EXECUTE") is not None
     if tokens[0].word not in ("EXEC", "EXECUTE"):
         called = name_at(tokens, skip(tokens, "CALL|PERFORM"))
         return bool(_RUNS_TEXT.search(called)) or bool(match(tokens, "PREPARE _ FROM"))
@@ -60,10 +64,6 @@ def is_harmless(tokens: Tokens, kin: str) -> bool:
         kind = "" if index is None else tokens[index].word
         if kind == "INDEX":
             return not (word == "CREATE" and tokens[1].word == "UNIQUE")
-        if word == "CREATE" and kind in ("SCHEMA", "DATABASE"):
-            return find(tokens, "CLONE") is None
-        if word == "CREATE" and kind in ("MODEL", "DICTIONARY"):
-            return False
         return kind not in _RELATIONS or bool(match(tokens, "DROP TABLE FUNCTION"))
     if word == "LOAD":
         return not match(tokens, "LOAD DATA|XML")
@@ -76,9 +76,6 @@ def is_harmless(tokens: Tokens, kin: str) -> bool:
         (kin in ("oracle", "") and word not in _VERBS and bool(match(tokens, "<name> ()? $")))
         or (kin == "tsql" and name_at(tokens, 0).startswith(("sp_", "sys.sp_")))
     )
-
-
-_VERBS = keywords("SELECT VALUES INSERT UPDATE DELETE MERGE WITH FROM")
 
 
 def written_name(tokens: Tokens) -> str:
@@ -96,6 +93,8 @@ def written_name(tokens: Tokens) -> str:
 
 def dynamically_written_name(tokens: Tokens) -> str:
     """Return the relation that dynamic SQL writes, if its first string spells that out."""
+    if tokens[0].word == "INSERT":
+        return written_name(tokens)
     text = next((string_value(token) for token in tokens if token.kind is Kind.STRING), "")
     whole = tokens[-1].kind is Kind.STRING and sum(t.kind is Kind.STRING for t in tokens) == 1
     found = _WRITE.search(text + " " * whole)

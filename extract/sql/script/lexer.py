@@ -8,24 +8,28 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from .families import family, grammar
-from .placeholders import JINJA, placeholder_pattern, readable, readable_within
-from .results import DYNAMIC, TEMPLATE, UNSUPPORTED, Unparsed
+from .notebooks import is_notebook, sql_cells
+from .placeholders import placeholder_pattern, readable, readable_within, unquoted_within
+from .results import DYNAMIC, TEMPLATE, Unparsed
 from .tokens import Kind, Token, Tokens, at, find
 
 MAX_STRAY_QUOTES = 8
 
-_STARTERS = "create|alter|drop|insert|update|delete|merge|begin|declare|grant|commit|truncate|show"
+_STARTERS = (
+    "comment|create|alter|drop|insert|update|delete|merge|begin|declare|grant|commit|truncate|show"
+)
 _BATCH_END = re.compile(
     rf"/[ \t]*(?=\n\s*(?:\Z|--|/\*|@|(?:{_STARTERS}|select|with|prompt|set|exit|rem)\b)|\Z)"
     r"|-- COMMAND -{5,}",
     re.I,
 )
+_SLASH = re.compile(r"/[ \t;]*(?=--|$)", re.M)
 _GO = re.compile(r"go(?:[ \t]+\d+)?[ \t;]*(?=--|/\*|$)", re.I | re.M)
 _DELIMITER = re.compile(r"delimiter[ \t]+(\S+)", re.I)
 # Commands of sqlcmd, SQL*Plus, SnowSQL, BTEQ and the SQLite, DuckDB and MySQL shells.
 _CLIENT_LINE = re.compile(
-    r"(?::(?:setvar|r|on|connect|out)\b|[.!][a-z!]|%sql\b|@@?[\w./\\&$-]+(?:\.sql|[ \t;]*$)"
-    r"|(?:prompt|pro|rem|remark|spool|whenever|define|undefine|accept|conn|connect|source|pause"
+    r"(?::(?:setvar|r|on|connect|out)\b|[.!][a-z!]|@@?[\w./\\&$-]+(?:\.sql|[ \t;]*$)"
+    r"|(?:prompt|pro|rem|remark|spool|whenever|define|undefine|acc|accept|conn|connect|source|pause"
     r"|host|ttitle|btitle|column|col)(?=\s|$)(?![ \t]*:=)).*",
     re.I | re.M,
 )
@@ -41,10 +45,9 @@ _JINJA_IN_STRING = r"\{\{ ?[^\W\d][^{}\n]{0,300}\}\}"
 
 
 def _string(quote: str, backslash: bool) -> str:
-    escape, plain = (r"|\\.", r"\\") if backslash else ("", "")
-    return (
-        rf"{quote}(?:[^{quote}{{{plain}]++|{quote}{quote}{escape}|{_JINJA_IN_STRING}|\{{)*+{quote}"
-    )
+    escape, special = (r"|\\.", r"\\") if backslash else ("", "")
+    content = rf"[^{quote}{{{special}]++|{quote}{quote}{escape}|{_JINJA_IN_STRING}|\{{"
+    return f"{quote}(?:{content})*+{quote}"
 
 
 @cache
@@ -66,11 +69,13 @@ def _pattern(dialect: str, delimiter: str) -> re.Pattern[str]:
     if kin in ("tsql", "sqlite"):
         names.append(r"\[(?:[^\]\n]|\]\])*+\]")
     marks = [re.escape(mark) for mark in rules.COMMENTS if isinstance(mark, str)]
+    # MySQL runs what is in /*!50001 ... */, and mysqldump writes views and triggers so.
+    versioned = r"/\*!\d*|\*/|" if kin == "mysql" else ""
     stop = f"(?!{re.escape(delimiter)})" if delimiter != ";" else ""
     letter = rf"\w|{stop}\$(?![${{(])" + ("" if "#" in rules.COMMENTS else "|#(?![>-])")
     parts = {
         "batch": re.escape(delimiter) if stop else "(?!)",
-        "comment": rf"(?:{'|'.join(marks)})[^\n]*|\{{#.*?#\}}",
+        "comment": rf"{versioned}(?:{'|'.join(marks)})[^\n]*|\{{#.{{0,5000}}?#\}}",
         "block": r"/\*",
         "string": "|".join([*strings, "[nN]" + strings[kin == "bigquery"]]),
         "dollar": "(?!)" if kin in ("tsql", "mysql", "oracle") else r"\$(?:[^\W\d]\w*)?\$",
@@ -112,7 +117,7 @@ class _Lexer:
             spaced = start > self.position or text[start - 2 : start] in ("*/", "%}", "#}")
             breaks = text.count("\n", self.position, start) if spaced else 0
             self.line += breaks
-            if breaks or not tokens or found[group] == "\\":
+            if breaks or self.statement_start == len(tokens) or found[group] == "\\":
                 self.position = start
                 if self._client_command():
                     pattern = _pattern(self.dialect, self.delimiter)
@@ -139,22 +144,9 @@ class _Lexer:
             if self.suspect is None and "\n" in value and re.search(r"(?i)(;|\ngo)\s*\n", value):
                 self.suspect = start
             if group == "quoted":
-                self._add(
-                    Kind.QUOTED,
-                    readable_within(value) if "{" in value or "$" in value else value,
-                    spaced,
-                )
+                self._add(Kind.QUOTED, readable_within(value), spaced)
             else:
-                unquoted = (
-                    re.sub(
-                        JINJA,
-                        lambda m: re.sub("['\"]", "", m[0]) if "(" in m[0] or "[" in m[0] else m[0],
-                        value,
-                    )
-                    if "{{" in value
-                    else value
-                )
-                self._add(Kind.STRING, unquoted, spaced)
+                self._add(Kind.STRING, unquoted_within(value), spaced)
         elif group == "dollar":
             if (end := self.text.find(value, self.position)) < 0:
                 self._unclosed(start)
@@ -258,6 +250,8 @@ class _Lexer:
             self._psql_command(found[1].lower(), found[0])
         elif not between:
             return False
+        elif found := _SLASH.match(text, position):
+            self._end_batch()
         elif found := _DELIMITER.match(text, position):
             self.delimiter = found[1]
             self._end_batch()
@@ -278,31 +272,9 @@ class _Lexer:
             self.statement_start = len(self.tokens)
 
 
-def _open_cells(text: str, gaps: list[Unparsed]) -> str:
-    """Uncover the %sql cells of a Databricks notebook, and report Python that moves data."""
-    lines, language = text.split("\n"), ""
-    for index, line in enumerate(lines):
-        if not line.startswith("-- MAGIC"):
-            language = ""
-            continue
-        code = line.removeprefix("-- MAGIC")
-        if not language and (magic := re.match(r"\s*%(\w+)", code)):
-            language, code = magic[1], code[magic.end() :]
-        if language == "sql":
-            lines[index] = code
-        elif language in ("python", "scala", "r") and re.search(
-            r"\bsql\(|saveAsTable|insertInto|writeTo|toTable|TempView\(", code
-        ):
-            gaps.append(Unparsed(index + 1, UNSUPPORTED, f"a %{language} cell is not followed"))
-            language = "reported"
-    return "\n".join(lines)
-
-
 def lex(text: str, dialect: str, line: int = 1) -> tuple[Tokens, list[Unparsed]]:
     """Return the tokens of `text`, whose first line is `line`, and what had to be left out."""
-    gaps: list[Unparsed] = []
-    if "-- MAGIC" in text:
-        text = _open_cells(text, gaps)
+    text, gaps = sql_cells(text) if is_notebook(text) else (text, [])
     strays: set[int] = set()
     while True:
         lexer = _Lexer(text, dialect, line, strays)

@@ -8,8 +8,8 @@ from sqlglot import exp
 from .families import family, grammar
 from .tokens import Kind, Token, Tokens, at, keywords, match, string_value
 
-JINJA = r"\{\{(?:[^{}]|\{[^{}]*\}){1,2000}?\}\}"
-_EVERYWHERE = rf"{JINJA}|\$\{{[^{{}}\n]+\}}|\$\(\w+\)|%\(\w+\)s|&\{{\w+\}}|<%\s*[\w.]+\s*%>"
+_JINJA = r"\{\{(?:[^{}]|\{[^{}]*\}){1,2000}?\}\}"
+_EVERYWHERE = rf"{_JINJA}|\$\{{[^{{}}\n]+\}}|\$\(\w+\)|%\(\w+\)s|&\{{\w+\}}|<%\s*[\w.]+\s*%>"
 _FORMAT_FIELD = r"\{(?:[^\W\d][\w.]*|\d*)\}"
 # After a value these signs are operators; SQL*Plus takes one dot as the end of the name.
 _SUBSTITUTION = r"(?<![\w)\]'&])(?<![\w)] &)&&?\w+(?:\.(?=\.))?"
@@ -21,6 +21,7 @@ _BY_FAMILY = {
     "clickhouse": r"\{\w+: ?Identifier\}",
 }
 _IN_QUOTES = re.compile(_EVERYWHERE + r"|\{[^\W\d][\w.]*\}")
+_JINJA_CALL = re.compile(r"\{\{ ?[^\W\d][^{}\n(\[]{0,300}[(\[][^{}\n]{0,300}\}\}")
 _CONTAINERS = re.compile(
     r"^(?:params?|var_value|var_json|var|env_var|dag_run_conf|hiveconf|hivevar|env)_(?:get_)?(?=.)"
 )
@@ -48,11 +49,19 @@ def readable_within(quoted: str) -> str:
     return _IN_QUOTES.sub(lambda found: readable(found[0]), quoted)
 
 
+def unquoted_within(string: str) -> str:
+    """Take the quotes out of Jinja calls in a string, where they would end it early."""
+    if "{{" not in string:
+        return string
+    return _JINJA_CALL.sub(lambda found: re.sub(r"['\"]", "", found[0]), string)
+
+
 def _is_named(tokens: Tokens, index: int) -> bool:
     """Whether the token is part of a table's name."""
     before = at(tokens, index - 1).word
-    if before == "FROM":  # not EXTRACT(year FROM :day) or IS DISTINCT FROM :x
-        return at(tokens, index - 2).word != "DISTINCT" and at(tokens, index - 3).word != "("
+    if before == "FROM":
+        in_function = match(tokens, "EXTRACT|SUBSTRING|TRIM (", index - 4)
+        return not in_function and at(tokens, index - 2).word != "DISTINCT"
     return before in _BEFORE_TABLE
 
 
@@ -61,7 +70,7 @@ def _parts(tokens: Tokens) -> Iterator[Token]:
     index = 0
     while index < len(tokens):
         token = tokens[index]
-        if token.word == "IDENTIFIER" and (end := match(tokens, "IDENTIFIER ( _ )", index)):
+        if end := token.word == "IDENTIFIER" and match(tokens, "IDENTIFIER ( _ )", index):
             argument = tokens[index + 2]
             if argument.kind is Kind.STRING:
                 text = readable_within(string_value(argument))

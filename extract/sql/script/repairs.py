@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from .definitions import plain_create
 from .families import family, grammar
@@ -24,19 +25,31 @@ from .tokens import (
 
 _HINTS = (
     "NOLOCK|READUNCOMMITTED|READCOMMITTED|READPAST|TABLOCK|TABLOCKX|HOLDLOCK|UPDLOCK|ROWLOCK|XLOCK"
-    "|PAGLOCK|SERIALIZABLE|NOEXPAND|FORCESEEK|SNAPSHOT"
+    "|PAGLOCK|SERIALIZABLE|NOEXPAND|FORCESEEK|FORCESCAN|SNAPSHOT|INDEX|KEEPIDENTITY"
 )
 _COLUMN_PHRASES = "TITLE|FORMAT|CASESPECIFIC|CS|UPPERCASE"
 # Clauses that say how a statement runs, not what it reads or writes: a pattern, and what takes
 # its place. Steps in front of `>` must be there and are kept.
 _CLAUSES = (
     ("OPTION ()", ""),
-    (f"WITH? ( {_HINTS} )", ""),
-    (f"WITH ( {_HINTS} ,? {_HINTS}? ,? {_HINTS}? )", ""),
+    (f"WITH ( {_HINTS} {_HINTS}|,|=|()|<name>* )", ""),
+    (f"( {_HINTS} )", ""),
+    ("WITH > XMLNAMESPACES () ,", ""),
+    ("WITH XMLNAMESPACES ()", ""),
+    ("FROM > ::", ""),
+    ("> =", ">="),
+    ("< =", "<="),
+    ("< >", "<>"),
+    ("! =", "!="),
+    ("SELECT > SQL_CACHE|SQL_NO_CACHE", ""),
+    ("NULL|ERROR|EMPTY ON ERROR|EMPTY", ""),
+    ("DEFAULT _ ON ERROR|EMPTY", ""),
+    ("PARTITION () > IF NOT EXISTS", ""),
+    ("DIRECTORY <text>? > USING _ OPTIONS? ()?", ""),
     ("FOR SYSTEM_TIME ALL", ""),
     ("INNER|LEFT|RIGHT|FULL|OUTER > LOOP|HASH|MERGE|REMOTE JOIN", "JOIN"),
     ("UPDATE|DELETE|INSERT|MERGE > TOP () PERCENT?", ""),
-    ("INSERT|UPDATE|DELETE > LOW_PRIORITY|HIGH_PRIORITY|DELAYED|QUICK|IGNORE", ""),
+    ("INSERT|UPDATE|DELETE > LOW_PRIORITY|HIGH_PRIORITY|DELAYED|QUICK|IGNORE QUICK|IGNORE*", ""),
     ("UPDATE > OR REPLACE|IGNORE|ABORT|FAIL|ROLLBACK", ""),
     ("MERGE > WITH SCHEMA EVOLUTION", ""),
     ("OVERRIDING SYSTEM|USER VALUE", ""),
@@ -61,23 +74,26 @@ _CLAUSES = (
     ("SEARCH DEPTH|BREADTH FIRST BY _ ,? SET _", ""),
     ("FROM|JOIN > STREAM", ""),
     (", FROM", "FROM"),
-    ("ALL $", ""),
 )
-_RULES: defaultdict[str, list[tuple[str, str, str]]] = defaultdict(list)
-for _pattern, _replacement in _CLAUSES:
-    _kept, _, _cut = _pattern.rpartition(" > ")
-    _first = _pattern.split()
-    for _word in _first[0].rstrip("?").split("|") + _first[1:2] * _first[0].endswith("?"):
-        _RULES[_word].append((_kept, _cut, _replacement))
+
+
+@cache
+def _clauses_by_first_word() -> dict[str, list[tuple[str, str, str]]]:
+    clauses = defaultdict(list)
+    for pattern, replacement in _CLAUSES:
+        kept, _, cut = pattern.rpartition(" > ")
+        for word in pattern.split()[0].split("|"):
+            clauses[word].append((kept, cut, replacement))
+    return dict(clauses)
 
 
 def _without_clauses(tokens: Tokens) -> Tokens:
     kept: Tokens = []
     index = 0
     while index < len(tokens):
-        for before, cut, replacement in _RULES.get(tokens[index].word, ()):
+        for before, cut, replacement in _clauses_by_first_word().get(tokens[index].word, ()):
             start = skip(tokens, before, index)
-            if end := match(tokens, cut, start):
+            if (start > index or not before) and (end := match(tokens, cut, start)):
                 kept += tokens[index:start] + words(replacement)
                 index = end
                 break
@@ -119,15 +135,20 @@ def _insert_forms(tokens: Tokens) -> Tokens:
     return tokens
 
 
-def _conflict_target(tokens: Tokens) -> Tokens:
-    """Drop the options of the index that ON CONFLICT names."""
+def _before_conflict(tokens: Tokens) -> Tokens:
+    """Close the query in front of ON CONFLICT, which would pass for a join's condition."""
     for index, token in enumerate(tokens):
-        if token.word == "CONFLICT" and (action := find(tokens, "DO", index)):
-            columns = items(inside(tokens, index + 1)) if tokens[index + 1].word == "(" else []
-            plain = [column for column in columns if len(column) == 1]
-            target = sql("( % )", listed(plain)) if plain and plain == columns else []
-            return tokens[: index + 1] + target + tokens[action:]
+        if token.word == "INSERT" and (conflict := find(tokens, "ON CONFLICT", index)):
+            query = find(tokens, "SELECT|WITH", index)
+            if query and query < conflict:
+                return sql("% ( % ) %", tokens[:query], tokens[query:conflict], tokens[conflict:])
     return tokens
+
+
+def _delete_forms(tokens: Tokens) -> Tokens:
+    """Drop the first FROM of T-SQL's DELETE FROM a FROM a JOIN b."""
+    start = find(tokens, "DELETE FROM <name> FROM")
+    return tokens if start is None else tokens[: start + 1] + tokens[start + 2 :]
 
 
 def _bare_forms(tokens: Tokens) -> Tokens:
@@ -142,10 +163,20 @@ def _bare_forms(tokens: Tokens) -> Tokens:
             "LOAD DATA INPATH '' INTO TABLE %",
             tokens[skip(tokens, "COPY INTO?") : skip(tokens, "COPY INTO? <name>")],
         )
+    if match(tokens, "COPY INTO <name> $|FILE_FORMAT|PATTERN|FILES"):  # from the table's own stage
+        return sql("LOAD DATA INPATH '' INTO TABLE %", tokens[2 : name_end(tokens, 2)])
     if match(tokens, "COPY () TO"):
         return inside(tokens, 1)
     if match(tokens, "COPY <name> ()? TO"):
         return sql("COPY % TO 'file'", tokens[1 : skip(tokens, "COPY <name> ()?")])
+    return tokens
+
+
+def _streams(tokens: Tokens) -> Tokens:
+    """Read Databricks' STREAM(orders) as orders."""
+    for index in reversed(range(len(tokens))):
+        if tokens[index].word == "STREAM" and (end := match(tokens, "STREAM ( <name> )", index)):
+            tokens = sql("% % %", tokens[:index], tokens[index + 2 : end - 1], tokens[end:])
     return tokens
 
 
@@ -163,7 +194,10 @@ def _backticks(tokens: Tokens, dialect: str) -> Tokens:
 
 def repairs(tokens: Tokens, dialect: str) -> Iterator[Tokens]:
     """Yield ever simpler versions of a statement."""
-    simpler = _conflict_target(_insert_forms(_assignments(_without_clauses(tokens))))
+    simpler = _streams(tokens)
+
+    for repair in (_without_clauses, _assignments, _insert_forms, _delete_forms, _before_conflict):
+        simpler = repair(simpler)
     if family(dialect):
         simpler = _backticks(simpler, dialect)
     if simpler != tokens:

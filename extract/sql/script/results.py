@@ -12,7 +12,7 @@ SYNTAX = Cause(
 )
 UNSUPPORTED = Cause(
     "Statements of a kind that is not followed",
-    "Lineage through these is missing. Where you can, write them as INSERT, MERGE or CREATE ... AS.",
+    "Where you can, write them as INSERT, MERGE or CREATE ... AS.",
 )
 DYNAMIC = Cause(
     "Dynamic SQL",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .definitions import plain_alter
+from .definitions import plain_alter, plain_create
 from .families import family
 from .kinds import object_index
 from .lexer import lex
@@ -13,6 +13,7 @@ from .tokens import (
     at,
     dotted,
     find,
+    holds,
     inside,
     items,
     listed,
@@ -26,6 +27,7 @@ from .tokens import (
 
 # None leaves the statement as it is; an empty list passes over it.
 Rewritten = list[Tokens] | None
+DUMP_TOKENS = 5_000
 _SYSTEM_SCHEMAS = ("$user", "pg_catalog", "pg_temp", "default")
 _STREAM_COLUMNS = "NULL AS METADATA$ACTION , NULL AS METADATA$ISUPDATE , NULL AS METADATA$ROW_ID"
 
@@ -72,15 +74,17 @@ def _create(tokens: Tokens, dialect: str) -> Rewritten:
     if word == "STREAM" and (on := find(tokens, "ON EXTERNAL|DYNAMIC? TABLE|VIEW")):
         source = _name(tokens, skip(tokens, "ON EXTERNAL|DYNAMIC? _", on))
         return [sql(f"CREATE VIEW % AS SELECT * , {_STREAM_COLUMNS} FROM %", name, source)]
+    if word == "TABLE" and match(tokens, "AS <name> WITH|ENGINE|$", kind + 1 + len(name)):
+        plain = plain_create(tokens, dialect)  # a copy of a table, in Teradata and ClickHouse
+        return [plain] if plain else None
     if word == "INDEX" and tokens[1].word == "UNIQUE":
         return _unique_index(tokens)
     if word in ("SCHEMA", "DATABASE") and find(tokens, "CLONE"):
         raise NotFollowed(UNSUPPORTED, f"the tables of a cloned {word.lower()} are not followed")
-    if word in ("MODEL", "DICTIONARY") or match(tokens, "CREATE FLOW"):
-        raise NotFollowed(
-            UNSUPPORTED,
-            f"CREATE {tokens[1].word if tokens[1].word == 'FLOW' else word} is not followed",
-        )
+    if word == "FLOW" and (body := find(tokens, "AS INSERT|AUTO|APPLY")):
+        return rewrite(tokens[body + 1 :], dialect) or [tokens[body + 1 :]]
+    if word in ("MODEL", "DICTIONARY", "FLOW"):
+        raise NotFollowed(UNSUPPORTED, f"CREATE {word} is not followed")
     return None
 
 
@@ -94,6 +98,11 @@ def _unique_index(tokens: Tokens) -> Rewritten:
         return []
     table = _name(tokens, skip(tokens, "ON ONLY?", on))
     return [sql("CREATE UNIQUE INDEX i ON % ( % )", table, listed([c[:1] for c in columns]))]
+
+
+def _delete(tokens: Tokens, dialect: str) -> Rewritten:
+    plain = find(tokens, "FROM") is not None or match(tokens, "DELETE TOP")
+    return None if plain else [sql("DELETE FROM %", tokens[1:])]
 
 
 def _drop(tokens: Tokens, dialect: str) -> Rewritten:
@@ -179,18 +188,13 @@ def _export(tokens: Tokens, dialect: str) -> Rewritten:
         return [inside(tokens, 1)]
     if match(tokens, "EXPORT DATA") and (query := find(tokens, "AS")):
         return [tokens[query + 1 :]]
-    return [] if match(tokens, "EXPORT DATABASE|MODEL") else None
+    return [] if match(tokens, "EXPORT DATABASE|MODEL|TABLE") else None
 
 
 def _apply_changes(tokens: Tokens, dialect: str) -> Rewritten:
-    end, source = match(tokens, "APPLY CHANGES INTO <name> FROM"), None
-    if not end:
+    if not (end := match(tokens, "APPLY|AUTO CHANGES|CDC INTO <name> FROM")):
         return None
-    source = (
-        inside(tokens, end + 1)
-        if match(tokens, "STREAM (", end)
-        else _name(tokens, skip(tokens, "STREAM", end))
-    )
+    source = _name(tokens, skip(tokens, "STREAM (?", end))
     outputs = sql("*")
     if columns := find(tokens, "COLUMNS"):
         outputs = tokens[columns + 1 : find(tokens, "STORED|TRACK", columns)]
@@ -202,6 +206,21 @@ def _locking(tokens: Tokens, dialect: str) -> Rewritten:
     return [tokens[statement:]] if statement and family(dialect) == "teradata" else None
 
 
+def _prepare(tokens: Tokens, dialect: str) -> Rewritten:
+    end = match(tokens, "PREPARE _ ()? AS")
+    return [tokens[end:]] if end else []
+
+
+def _insert(tokens: Tokens, dialect: str) -> Rewritten:
+    """Keep the first row of a dump: the others say no more, and would take long to parse."""
+    if len(tokens) < DUMP_TOKENS or holds(tokens, ("SELECT",)):
+        return None
+    if (values := find(tokens, "VALUES () ,")) is None:
+        return None
+    rest = skip(tokens, "VALUES ()|,*", values)
+    return [tokens[: skip(tokens, "VALUES ()", values)] + tokens[rest:]]
+
+
 def _table(tokens: Tokens, dialect: str) -> Rewritten:
     return [sql("SELECT * FROM %", tokens[1:])]
 
@@ -209,18 +228,22 @@ def _table(tokens: Tokens, dialect: str) -> Rewritten:
 _BY_FIRST_WORD: dict[str, Callable[[Tokens, str], Rewritten]] = {
     "ALTER": _alter,
     "APPLY": _apply_changes,
+    "AUTO": _apply_changes,
     "BULK": _bulk_load,
     "CREATE": _create,
     "DATABASE": _use,
+    "DELETE": _delete,
     "DROP": _drop,
     "EXCHANGE": _exchange,
     "EXEC": _execute,
     "EXECUTE": _execute,
     "EXPORT": _export,
     "IMPORT": _bulk_load,
+    "INSERT": _insert,
     "LOAD": _bulk_load,
     "LOCK": _locking,
     "LOCKING": _locking,
+    "PREPARE": _prepare,
     "RENAME": _rename,
     "REPLACE": _replace,
     "SET": _set,
@@ -235,24 +258,3 @@ _BY_FIRST_WORD: dict[str, Callable[[Tokens, str], Rewritten]] = {
 def rewrite(tokens: Tokens, dialect: str) -> Rewritten:
     rewriter = _BY_FIRST_WORD.get(tokens[0].word)
     return rewriter(tokens, dialect) if rewriter else None
-
-
-def name_trigger_rows(tokens: Tokens, table: Tokens) -> Tokens:
-    """Read T-SQL's `inserted` and `deleted` as the table that the trigger is on."""
-    named: Tokens = []
-    for index, token in enumerate(tokens):
-        pseudo = (
-            name_at([token], 0) in ("inserted", "deleted") and at(tokens, index + 1).word != "."
-        )
-        if pseudo and at(tokens, index - 1).word in ("FROM", "JOIN", "USING", ","):
-            named += sql("%", [part._replace(line=token.line) for part in table])
-            if not match(tokens, "AS? <name>", index + 1) or match(tokens, _AFTER_TABLE, index + 1):
-                named += sql("AS %", [token])
-        else:
-            named.append(token)
-    return named
-
-
-_AFTER_TABLE = (
-    "WHERE|JOIN|INNER|LEFT|RIGHT|FULL|CROSS|OUTER|ON|GROUP|ORDER|UNION|EXCEPT|INTERSECT|WITH|FOR"
-)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from .tokens import (
-    Kind,
     Token,
     Tokens,
     at,
@@ -40,6 +39,7 @@ class Routine:
     language: str = ""
     returns_rows: bool = False
     returns_value: bool = False
+    returns_trigger: bool = False
     columns: tuple[str, ...] = ()
     # T-SQL's RETURNS @rows TABLE (...), from the variable on.
     result_table: Tokens = field(default_factory=list)
@@ -48,6 +48,8 @@ class Routine:
     # The body, where it is given as a string.
     quoted_body: Token | None = None
     has_body: bool = False
+    # The body is a list of statements in parentheses, as in a Teradata macro.
+    listed_body: bool = False
     # The index at which the body starts or, if it is quoted or absent, the statement ends.
     end: int = 0
 
@@ -90,6 +92,7 @@ def _read_result(routine: Routine, tokens: Tokens, index: int) -> None:
     word = at(tokens, index).word
     routine.returns_rows |= word in ("TABLE", "SETOF") or bool(routine.result_table)
     routine.returns_value = word not in _NO_VALUE
+    routine.returns_trigger = word == "TRIGGER"
 
 
 def _body_start(routine: Routine, tokens: Tokens, index: int, kin: str) -> int | None:
@@ -137,7 +140,7 @@ def read_header(tokens: Tokens, start: int, kin: str) -> Routine | None:
             routine.language = string_value(at(tokens, place + 1)).strip('"').lower()
         elif word == "ON" and routine.kind == "TRIGGER" and not routine.subject:
             routine.subject = tokens[place + 1 : name_end(tokens, place + 1)]
-        elif word == "AS" and at(tokens, place + 1).kind is Kind.STRING:
+        elif match(tokens, "AS <text>", place) and kin != "tsql":
             routine.quoted_body = tokens[place + 1]
         elif not routine.quoted_body and (body := _body_start(routine, tokens, place, kin)):
             routine.has_body, routine.end = True, body
@@ -145,6 +148,8 @@ def read_header(tokens: Tokens, start: int, kin: str) -> Routine | None:
                 routine.language = "external"
             elif routine.kind == "MACRO" and match(tokens, "TABLE", body):
                 routine.returns_rows, routine.end = True, body + 1
+            elif match(tokens, "(", body) and (routine.kind == "RULE" or kin == "teradata"):
+                routine.listed_body, routine.end = True, body + 1
             break
     routine.returns_value &= not routine.returns_rows
     return routine

@@ -1,7 +1,6 @@
 """Turns one plain statement into trees, repairing it where the parser needs that."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from sqlglot import exp
 
@@ -11,10 +10,26 @@ from .families import family
 from .kinds import dynamically_written_name, is_dynamic, is_harmless, written_name
 from .placeholders import fill, restore_values
 from .repairs import repairs
-from .results import DYNAMIC, PAST_LIMIT, SYNTAX, TEMPLATE, NotFollowed, Parsed, Unparsed
-from .rewrites import name_trigger_rows, rewrite
-from .tokens import Kind, Tokens, render
+from .results import (
+    DYNAMIC,
+    PAST_LIMIT,
+    SYNTAX,
+    TEMPLATE,
+    UNSUPPORTED,
+    NotFollowed,
+    Parsed,
+    Unparsed,
+)
+from .rewrites import rewrite
+from .tokens import Kind, Tokens, name_at, render
 from .trees import parse_tree
+from .tsql import (
+    name_table_variables,
+    name_trigger_rows,
+    output_as_insert,
+    output_target,
+    split_output,
+)
 
 _STATEMENTS = (
     exp.Query,
@@ -71,16 +86,10 @@ def _tree(tokens: Tokens, dialect: str, line: int) -> exp.Expr:
             if any(token.kind is Kind.PLACEHOLDER for token in filled):
                 restore_values(tree)
             if any(token.word[:1] == "@" for token in filled) and family(dialect) in ("tsql", ""):
-                _name_table_variables(tree)
+                name_table_variables(tree)
             return tree
         errors.append(NotFollowed(SYNTAX, "this is not a statement that the parser knows"))
     raise next((error for error in errors if error.line), errors[0])
-
-
-def _name_table_variables(tree: exp.Expr) -> None:
-    for table in tree.find_all(exp.Table):
-        if isinstance(table.this, exp.Parameter):
-            table.set("this", exp.Identifier(this=f"@{table.this.name}", quoted=False))
 
 
 def _unmarked_statements(tokens: Tokens) -> Iterator[Tokens]:
@@ -100,52 +109,62 @@ def _gap(tokens: Tokens, line: int, error: NotFollowed) -> Unparsed:
     return Unparsed(line, cause, reason, written_name(tokens))
 
 
-def parse_statement(
-    statement: Statement, dialect: str, may_split: bool = True
-) -> Iterator[Parsed | Unparsed]:
-    piece, routine, kin = statement.piece, statement.routine, family(dialect)
-    tokens = piece.tokens
-    if not tokens:
-        return
-    line = next((token.line for token in tokens if token.line), routine.line)
+def _trees(tokens: Tokens, dialect: str, line: int) -> list[exp.Expr]:
     if unclosed := next((token for token in tokens if token.kind is Kind.UNCLOSED), None):
         what = "comment" if unclosed.text == "/*" else "quote"
-        reason = f"a {what} that opens on line {unclosed.line} is never closed"
-        yield Unparsed(line, SYNTAX, reason, written_name(tokens))
-        return
-    if is_dynamic(tokens, kin):
-        reason = f"{tokens[0].word} runs SQL that is put together at run time"
+        raise NotFollowed(SYNTAX, f"a {what} that opens on line {unclosed.line} is never closed")
+    plain = rewrite(tokens, dialect)
+    if plain is None:
+        plain = [] if is_harmless(tokens, family(dialect)) else [tokens]
+    return [_tree(version, dialect, line) for version in plain]
+
+
+def _results(
+    tokens: Tokens, statement: Statement, dialect: str, may_split: bool = False
+) -> Iterator[Parsed | Unparsed]:
+    piece, routine = statement.piece, statement.routine
+    line = next((token.line for token in tokens if token.line), routine.line)
+    if is_dynamic(tokens, family(dialect)):
+        reason = "the SQL that runs here is known only at run time"
         yield Unparsed(line, DYNAMIC, reason, dynamically_written_name(tokens))
         return
-    if kin == "tsql" and routine.subject:
-        tokens = name_trigger_rows(tokens, routine.subject)
     try:
-        plain = rewrite(tokens, dialect)
-        if plain is None:
-            plain = [] if is_harmless(tokens, kin) else [tokens]
-        trees = [_tree(version, dialect, line) for version in plain]
-        failure = None
+        trees = _trees(tokens, dialect, line)
     except NotFollowed as error:
-        trees, failure = [], error
-    # A missing semicolon must not let one statement hide the next.
-    if may_split and not trees and (failure is None or failure.cause is SYNTAX):
-        parts = list(_unmarked_statements(tokens))
-        if len(parts) > 1 and tokens[0].word not in ("EXPLAIN", "DESCRIBE", "DESC"):
-            for part in parts:
-                each = replace(statement, piece=replace(piece, tokens=part))
-                yield from parse_statement(each, dialect, may_split=False)
-            return
-    if failure:
-        yield _gap(tokens, line, failure)
-    columns = routine.columns if piece.returns else ()
+        # A missing semicolon must not cost the statement after it.
+        parts = list(_unmarked_statements(tokens)) if may_split and error.cause is SYNTAX else []
+        found = [
+            item for part in parts[1:] and parts for item in _results(part, statement, dialect)
+        ]
+        # Only if the first part stands alone: the tail of a broken INSERT is no query of its own.
+        yield from found if found and isinstance(found[0], Parsed) else [_gap(tokens, line, error)]
+        return
     for tree in trees:
         yield Parsed(
             tree,
             line,
-            line - 1,
-            statement.variables,
-            routine.name,
-            piece.returns,
-            columns,
-            piece.sets,
+            line_offset=line - 1,
+            variables=statement.variables,
+            routine=routine.name,
+            returns=piece.returns,
+            returned_columns=routine.columns if piece.returns else (),
+            sets=piece.sets,
         )
+
+
+def parse_statement(statement: Statement, dialect: str) -> Iterator[Parsed | Unparsed]:
+    tokens = statement.piece.tokens
+    if not tokens:
+        return
+    if family(dialect) != "tsql":
+        yield from _results(tokens, statement, dialect, may_split=True)
+        return
+    if statement.routine.subject:
+        tokens = name_trigger_rows(tokens, statement.routine.subject)
+    tokens, output = split_output(tokens)
+    yield from _results(tokens, statement, dialect)
+    if output and (insert := output_as_insert(tokens, output)):
+        yield from _results(insert, statement, dialect)
+    elif output:
+        reason = "OUTPUT ... INTO is not followed where the statement reads other tables"
+        yield Unparsed(output[0].line, UNSUPPORTED, reason, name_at(output_target(output), 0))

@@ -117,7 +117,7 @@ def _steps(pattern: str) -> list[tuple[frozenset[str], str]]:
 def _step_end(tokens: Sequence[Token], index: int, choices: frozenset[str]) -> int | None:
     if "..." in choices:
         return len(tokens)
-    if index >= len(tokens):
+    if not 0 <= index < len(tokens):
         return index if "$" in choices else None
     token = tokens[index]
     if token.word in choices or "_" in choices:

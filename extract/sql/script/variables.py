@@ -75,7 +75,9 @@ class Variables:
         elif word == "SET" and not match(tokens, "SET SESSION|LOCAL? SEARCH_PATH|SCHEMA|CATALOG"):
             for assignment in items(tokens[skip(tokens, "SET VAR|VARIABLE?") :]):
                 yield from self._assign(assignment)
-        elif match(tokens, "<name> ()? :=") or (in_block and match(tokens, "<name> =|[")):
+        elif match(tokens, "<name> ()? .? <name>? :=") or (
+            in_block and match(tokens, "<name> =|[")
+        ):
             yield from self._assign(tokens)
         elif word == "RETURN":
             yield from self._return(tokens)
