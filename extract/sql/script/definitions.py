@@ -49,7 +49,7 @@ _AFTER_QUERY = (
     "DISTRIBUTED BY|RANDOMLY|REPLICATED",
     "UNIQUE|NO? PRIMARY INDEX",
     "ON COMMIT",
-    "COMMENT <text>",
+    "COMMENT IS? <text>",
 )
 _TYPE_TAIL = "PRECISION|VARYING|UNSIGNED? ()?"
 
@@ -144,7 +144,7 @@ def _origin(tokens: Tokens, start: int) -> Tokens | None:
         ):
             if tokens[index + 1].word not in ("NODE", "EDGE", "FILETABLE"):
                 return sql("LIKE %", tokens[index + 1 : name_end(tokens, index + 1)])
-        elif match(tokens, "AS EXECUTE|(", index) and tokens[index - 1].word != "STORE":
+        elif match(tokens, "AS (", index) and tokens[index - 1].word != "STORE":
             return None
     return []
 

@@ -42,6 +42,8 @@ def object_index(tokens: Tokens) -> int | None:
 
 
 def is_dynamic(tokens: Tokens, kin: str) -> bool:
+    if tokens[0].word == "CREATE":
+        return find(tokens, "AS EXECUTE") is not None
     if tokens[0].word == "INSERT":
         return kin in ("tsql", "") and find(tokens, "EXEC|EXECUTE") is not None
     if tokens[0].word not in ("EXEC", "EXECUTE"):
@@ -93,7 +95,7 @@ def written_name(tokens: Tokens) -> str:
 
 def dynamically_written_name(tokens: Tokens) -> str:
     """Return the relation that dynamic SQL writes, if its first string spells that out."""
-    if tokens[0].word == "INSERT":
+    if tokens[0].word in ("INSERT", "CREATE"):
         return written_name(tokens)
     text = next((string_value(token) for token in tokens if token.kind is Kind.STRING), "")
     whole = tokens[-1].kind is Kind.STRING and sum(t.kind is Kind.STRING for t in tokens) == 1

@@ -11,9 +11,10 @@ from .families import family, grammar
 from .notebooks import is_notebook, sql_cells
 from .placeholders import placeholder_pattern, readable, readable_within, unquoted_within
 from .results import DYNAMIC, TEMPLATE, Unparsed
-from .tokens import Kind, Token, Tokens, at, find
+from .tokens import Kind, Token, Tokens, at, find, match
 
 MAX_STRAY_QUOTES = 8
+DUMP_ROWS = 100
 
 _STARTERS = (
     "comment|create|alter|drop|insert|update|delete|merge|begin|declare|grant|commit|truncate|show"
@@ -40,6 +41,7 @@ _SQLPLUS_LINE = re.compile(
 _PSQL_COMMAND = re.compile(r"\\(\w+|[!.;]).*")
 _COPY_DATA = re.compile(r".*?(?:^\\\.[ \t]*$|\Z)", re.S | re.M)
 _COMMENT_MARK = re.compile(r"/\*|\*/")
+_INSERT_VALUES = "INSERT|REPLACE IGNORE? INTO? TABLE? <name> ()? VALUES"
 _TAG = re.compile(r"\{%[-+]?\s*(\w*)")
 _JINJA_IN_STRING = r"\{\{ ?[^\W\d][^{}\n]{0,300}\}\}"
 
@@ -70,7 +72,7 @@ def _pattern(dialect: str, delimiter: str) -> re.Pattern[str]:
         names.append(r"\[(?:[^\]\n]|\]\])*+\]")
     marks = [re.escape(mark) for mark in rules.COMMENTS if isinstance(mark, str)]
     # MySQL runs what is in /*!50001 ... */, and mysqldump writes views and triggers so.
-    versioned = r"/\*!\d*|\*/|" if kin == "mysql" else ""
+    versioned = r"/\*!\d*|\*/(?!\*)|" if kin == "mysql" else ""
     stop = f"(?!{re.escape(delimiter)})" if delimiter != ";" else ""
     letter = rf"\w|{stop}\$(?![${{(])" + ("" if "#" in rules.COMMENTS else "|#(?![>-])")
     parts = {
@@ -88,6 +90,15 @@ def _pattern(dialect: str, delimiter: str) -> re.Pattern[str]:
     }
     choices = "|".join(f"(?P<{name}>{part})" for name, part in parts.items())
     return re.compile(rf"[\s\ufeff\u200b\x00\x1a]*+(?:{choices})", re.S)
+
+
+@cache
+def _dump_pattern(dialect: str) -> re.Pattern[str]:
+    """Match a long list of rows that hold no query."""
+    string = _string("'", "\\" in grammar(dialect).tokenizer_class.STRING_ESCAPES)
+    value = rf"[\d,.\s:+]++|-(?!-)|(?!select\b)\w++|{string}"
+    row = rf"\((?:{value}|\((?:{value})*+\))*+\)"
+    return re.compile(rf"(\s*{row})(?:\s*,\s*{row}){{{DUMP_ROWS},}}+", re.I | re.S)
 
 
 @dataclass
@@ -130,6 +141,8 @@ class _Lexer:
                     self._end_statement()
             elif group == "word" and (spaced or at(tokens, len(tokens) - 1).word):
                 tokens.append(Token(Kind.WORD, value, value.upper(), self.line, spaced))
+                if tokens[-1].word == "VALUES":
+                    self._shorten_dump()
             else:
                 self._other(group, value, start, spaced)
                 self.line += text.count("\n", start, self.position)
@@ -159,6 +172,13 @@ class _Lexer:
             self._tag(value)
         elif group == "batch":
             self._end_batch()
+
+    def _shorten_dump(self) -> None:
+        """Keep the first row of a dump: the others say no more, and would take long to parse."""
+        inserts = match(self.tokens, _INSERT_VALUES, self.statement_start) == len(self.tokens)
+        if inserts and (rows := _dump_pattern(self.dialect).match(self.text, self.position)):
+            self.tokens += lex(rows[1], self.dialect, self.line)[0]
+            self._pass(rows)
 
     def _add(self, kind: Kind, text: str, spaced: bool = True) -> None:
         self.tokens.append(Token(kind, text, "", self.line, spaced))

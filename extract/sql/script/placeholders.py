@@ -115,3 +115,16 @@ def restore_values(tree: exp.Expr) -> None:
         )
         if not column.table and not assigned and _WHOLE.fullmatch(column.name):
             column.replace(exp.Placeholder(this="_".join(re.findall(r"\w+", column.name))))
+
+
+def drop_clauses(tree: exp.Expr) -> list[str]:
+    """Remove and return the placeholders that pass for aliases, as in `FROM t {{ filter }}`."""
+    qualifiers = {column.table for column in tree.find_all(exp.Column)}
+    aliases = [
+        alias
+        for alias in tree.find_all(exp.TableAlias)
+        if isinstance(alias.parent, exp.Table)
+        and _WHOLE.fullmatch(alias.name)
+        and alias.name not in qualifiers
+    ]
+    return [alias.pop().name for alias in aliases]

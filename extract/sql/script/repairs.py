@@ -72,7 +72,6 @@ _CLAUSES = (
     ("LOCKING|LOCK ROW FOR? ACCESS|READ", ""),
     ("LOCKING|LOCK TABLE|VIEW? <name> FOR ACCESS|READ", ""),
     ("SEARCH DEPTH|BREADTH FIRST BY _ ,? SET _", ""),
-    ("FROM|JOIN > STREAM", ""),
     (", FROM", "FROM"),
 )
 
@@ -172,14 +171,6 @@ def _bare_forms(tokens: Tokens) -> Tokens:
     return tokens
 
 
-def _streams(tokens: Tokens) -> Tokens:
-    """Read Databricks' STREAM(orders) as orders."""
-    for index in reversed(range(len(tokens))):
-        if tokens[index].word == "STREAM" and (end := match(tokens, "STREAM ( <name> )", index)):
-            tokens = sql("% % %", tokens[:index], tokens[index + 2 : end - 1], tokens[end:])
-    return tokens
-
-
 def _backticks(tokens: Tokens, dialect: str) -> Tokens:
     opening, closing = grammar(dialect).IDENTIFIER_START, grammar(dialect).IDENTIFIER_END
     return [
@@ -194,7 +185,7 @@ def _backticks(tokens: Tokens, dialect: str) -> Tokens:
 
 def repairs(tokens: Tokens, dialect: str) -> Iterator[Tokens]:
     """Yield ever simpler versions of a statement."""
-    simpler = _streams(tokens)
+    simpler = tokens
 
     for repair in (_without_clauses, _assignments, _insert_forms, _delete_forms, _before_conflict):
         simpler = repair(simpler)

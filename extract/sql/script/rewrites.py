@@ -13,7 +13,6 @@ from .tokens import (
     at,
     dotted,
     find,
-    holds,
     inside,
     items,
     listed,
@@ -27,7 +26,7 @@ from .tokens import (
 
 # None leaves the statement as it is; an empty list passes over it.
 Rewritten = list[Tokens] | None
-DUMP_TOKENS = 5_000
+
 _SYSTEM_SCHEMAS = ("$user", "pg_catalog", "pg_temp", "default")
 _STREAM_COLUMNS = "NULL AS METADATA$ACTION , NULL AS METADATA$ISUPDATE , NULL AS METADATA$ROW_ID"
 
@@ -211,16 +210,6 @@ def _prepare(tokens: Tokens, dialect: str) -> Rewritten:
     return [tokens[end:]] if end else []
 
 
-def _insert(tokens: Tokens, dialect: str) -> Rewritten:
-    """Keep the first row of a dump: the others say no more, and would take long to parse."""
-    if len(tokens) < DUMP_TOKENS or holds(tokens, ("SELECT",)):
-        return None
-    if (values := find(tokens, "VALUES () ,")) is None:
-        return None
-    rest = skip(tokens, "VALUES ()|,*", values)
-    return [tokens[: skip(tokens, "VALUES ()", values)] + tokens[rest:]]
-
-
 def _table(tokens: Tokens, dialect: str) -> Rewritten:
     return [sql("SELECT * FROM %", tokens[1:])]
 
@@ -239,7 +228,6 @@ _BY_FIRST_WORD: dict[str, Callable[[Tokens, str], Rewritten]] = {
     "EXECUTE": _execute,
     "EXPORT": _export,
     "IMPORT": _bulk_load,
-    "INSERT": _insert,
     "LOAD": _bulk_load,
     "LOCK": _locking,
     "LOCKING": _locking,
@@ -253,6 +241,25 @@ _BY_FIRST_WORD: dict[str, Callable[[Tokens, str], Rewritten]] = {
     "UPSERT": _replace,
     "USE": _use,
 }
+
+
+def without_table_keyword(tokens: Tokens) -> Tokens:
+    """Read Exasol's FROM TABLE orders as FROM orders."""
+    return [t for i, t in enumerate(tokens) if not match(tokens, "FROM TABLE <name>", i - 1)]
+
+
+def without_streams(tokens: Tokens) -> Tokens:
+    """Read Databricks' STREAM(orders) and STREAM orders as orders."""
+    for index in reversed(range(len(tokens))):
+        if tokens[index].word != "STREAM":
+            continue
+        if end := match(tokens, "FROM|JOIN STREAM ( <name> )", index - 1):
+            tokens = sql("% % %", tokens[:index], tokens[index + 2 : end - 1], tokens[end:])
+        elif match(tokens, "FROM|JOIN STREAM <name>", index - 1) and not match(
+            tokens, "AS|WHERE|JOIN|LEFT|INNER|ON|GROUP|ORDER|LIMIT|UNION", index + 1
+        ):
+            tokens = tokens[:index] + tokens[index + 1 :]
+    return tokens
 
 
 def rewrite(tokens: Tokens, dialect: str) -> Rewritten:

@@ -8,7 +8,7 @@ from .blocks import Statement
 from .boundaries import unmarked_end
 from .families import family
 from .kinds import dynamically_written_name, is_dynamic, is_harmless, written_name
-from .placeholders import fill, restore_values
+from .placeholders import drop_clauses, fill, restore_values
 from .repairs import repairs
 from .results import (
     DYNAMIC,
@@ -20,7 +20,7 @@ from .results import (
     Parsed,
     Unparsed,
 )
-from .rewrites import rewrite
+from .rewrites import rewrite, without_streams, without_table_keyword
 from .tokens import Kind, Tokens, name_at, render
 from .trees import parse_tree
 from .tsql import (
@@ -29,6 +29,7 @@ from .tsql import (
     output_as_insert,
     output_target,
     split_output,
+    without_variable_copies,
 )
 
 _STATEMENTS = (
@@ -61,14 +62,12 @@ _NEIGHBOURS = {
 
 
 def _attempts(tokens: Tokens, dialect: str) -> Iterator[tuple[Tokens, str]]:
-    yield tokens, dialect
-    repaired = []
+    neighbours = _NEIGHBOURS.get(dialect, ())
+    for grammar in (dialect, *neighbours):
+        yield tokens, grammar
     for version in repairs(tokens, dialect):
-        repaired.append(version)
-        yield version, dialect
-    for neighbour in _NEIGHBOURS.get(dialect, ()):
-        for version in (tokens, *repaired[:1]):
-            yield version, neighbour
+        for grammar in (dialect, *neighbours):
+            yield version, grammar
 
 
 def _tree(tokens: Tokens, dialect: str, line: int) -> exp.Expr:
@@ -113,6 +112,11 @@ def _trees(tokens: Tokens, dialect: str, line: int) -> list[exp.Expr]:
     if unclosed := next((token for token in tokens if token.kind is Kind.UNCLOSED), None):
         what = "comment" if unclosed.text == "/*" else "quote"
         raise NotFollowed(SYNTAX, f"a {what} that opens on line {unclosed.line} is never closed")
+    if dialect == "databricks":
+        tokens = without_streams(tokens)
+    elif dialect == "exasol":
+        tokens = without_table_keyword(tokens)
+
     plain = rewrite(tokens, dialect)
     if plain is None:
         plain = [] if is_harmless(tokens, family(dialect)) else [tokens]
@@ -139,7 +143,11 @@ def _results(
         # Only if the first part stands alone: the tail of a broken INSERT is no query of its own.
         yield from found if found and isinstance(found[0], Parsed) else [_gap(tokens, line, error)]
         return
+    templated = any(token.kind is Kind.PLACEHOLDER for token in tokens)
     for tree in trees:
+        for name in drop_clauses(tree) if templated else ():
+            reason = f"{name} seems to stand for a clause, which is not followed"
+            yield Unparsed(line, TEMPLATE, reason, written_name(tokens))
         yield Parsed(
             tree,
             line,
@@ -161,7 +169,7 @@ def parse_statement(statement: Statement, dialect: str) -> Iterator[Parsed | Unp
         return
     if statement.routine.subject:
         tokens = name_trigger_rows(tokens, statement.routine.subject)
-    tokens, output = split_output(tokens)
+    tokens, output = split_output(without_variable_copies(tokens))
     yield from _results(tokens, statement, dialect)
     if output and (insert := output_as_insert(tokens, output)):
         yield from _results(insert, statement, dialect)

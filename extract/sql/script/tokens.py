@@ -40,6 +40,7 @@ class Token(NamedTuple):
 Tokens = list[Token]
 NAME_KINDS = (Kind.WORD, Kind.QUOTED, Kind.PLACEHOLDER)
 NOTHING = Token(Kind.BATCH, "", "")
+_WILDCARDS = ("()", "<name>", "<text>", "_", "...")
 _STRING = re.compile(r"\w*(\$\w*\$|'''(?!')(?=.*'''$)|\"\"\"|['\"])(.*)\1", re.S)
 
 
@@ -170,7 +171,10 @@ def outermost(tokens: Sequence[Token], start: int = 0) -> Iterator[int]:
 
 def find(tokens: Sequence[Token], pattern: str, start: int = 0) -> int | None:
     """Return where `pattern` first stands among the outermost tokens of a statement."""
-    return next((i for i in outermost(tokens, start) if match(tokens, pattern, i)), None)
+    first, repeat = _steps(pattern)[0]
+    anywhere = repeat or not first.isdisjoint(_WILDCARDS)
+    places = (i for i in outermost(tokens, start) if anywhere or tokens[i].word in first)
+    return next((i for i in places if match(tokens, pattern, i)), None)
 
 
 def holds(tokens: Sequence[Token], wanted: Container[str]) -> bool:

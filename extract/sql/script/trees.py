@@ -22,6 +22,17 @@ _NESTING = {
     **dict.fromkeys((TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE, TokenType.CASE), 1),
     **dict.fromkeys((TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE, TokenType.END), -1),
 }
+_NESTS_UNBRACKETED = {
+    TokenType.NOT,
+    TokenType.TILDE,
+    TokenType.COLON_EQ,
+    TokenType.ARROW,
+    TokenType.LT,
+    TokenType.PARAMETER,
+    TokenType.SELECT,
+    TokenType.FROM,
+    TokenType.JOIN,
+}
 _TOO_DEEP = f"the statement is nested deeper than the limit of {MAX_NESTING} levels"
 
 # What sqlglot would log is reported as a gap, with a file and a line.
@@ -29,13 +40,22 @@ logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 
 def _check_nesting(tokens: list[Token]) -> None:
+    """Refuse what would take sqlglot deep: compiled, it can overflow the stack unchecked."""
+    types = [token.token_type for token in tokens]
     depth = 0
-    for step in filter(None, map(_NESTING.get, [token.token_type for token in tokens])):
-        depth += step
+    for step in filter(None, map(_NESTING.get, types)):
+        depth = max(depth + step, 0)
         if depth > MAX_NESTING:
             raise NotFollowed(PAST_LIMIT, _TOO_DEEP)
-        if depth < 0:
-            depth = 0
+    if len(types) < MAX_CHAIN:
+        return
+    # NOT NOT NOT x, a := b := c and ARRAY<ARRAY<INT>> nest without brackets.
+    run = 0
+    for earlier, later in zip(types, types[2:], strict=False):
+        if later in _NESTS_UNBRACKETED:
+            run = run + 1 if earlier is later else 0
+        if run > MAX_NESTING:
+            raise NotFollowed(PAST_LIMIT, _TOO_DEEP)
 
 
 def _check_chains(tree: exp.Expr) -> None:

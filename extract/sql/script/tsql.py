@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from .tokens import Tokens, at, find, keywords, match, name_at, name_end, skip, sql
+from .tokens import Tokens, at, find, keywords, match, name_at, name_end, outermost, skip, sql
 
 _CHANGED_ROWS = ("inserted", "deleted")
 _AFTER_TABLE = keywords(
@@ -31,6 +31,16 @@ def name_trigger_rows(tokens: Tokens, table: Tokens) -> Tokens:
         else:
             named.append(token)
     return named
+
+
+def without_variable_copies(tokens: Tokens) -> Tokens:
+    """Read UPDATE's `SET @total = total = x` as `SET total = x`."""
+    if not match(tokens, "UPDATE|WITH"):
+        return tokens
+    for index in reversed(list(outermost(tokens))):
+        if at(tokens, index + 1).word[:1] == "@" and match(tokens, "SET|, _ = <name> =", index):
+            tokens = tokens[: index + 1] + tokens[index + 3 :]
+    return tokens
 
 
 def split_output(tokens: Tokens) -> tuple[Tokens, Tokens]:

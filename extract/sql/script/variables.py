@@ -39,6 +39,13 @@ def is_query(tokens: Tokens) -> bool:
     return bool(match(tokens, "(* SELECT|WITH|FROM|VALUES"))
 
 
+def _is_assignment(tokens: Tokens, in_block: bool) -> bool:
+    if match(tokens, "SELECT|VALUES|INSERT|UPDATE|DELETE|MERGE|WITH"):
+        return False
+    target = skip(tokens, ". <name>", skip(tokens, "<name> ()?"))
+    return target > 0 and bool(match(tokens, ":=|=|[" if in_block else ":=", target))
+
+
 def _unwrapped(tokens: Tokens) -> Tokens:
     if at(tokens, 0).word == "(" and group_end(tokens, 0) == len(tokens):
         return tokens[1:-1]
