@@ -299,6 +299,12 @@ def lex(text: str, dialect: str, line: int = 1) -> tuple[Tokens, list[Unparsed]]
     while True:
         lexer = _Lexer(text, dialect, line, strays)
         lexer.run()
+        if lexer.unbalanced and not dialect:
+            # With no dialect to go by, a backslash may escape a quote, and # start a comment.
+            other = _Lexer(text, "mysql", line, strays)
+            other.run()
+            lexer = lexer if other.unbalanced else other
+
         # One missing quote turns the rest of the text inside out: blame the likeliest and retry.
         if not lexer.unbalanced or lexer.suspect is None or len(strays) == MAX_STRAY_QUOTES:
             return lexer.tokens, gaps + lexer.gaps

@@ -82,9 +82,7 @@ class Variables:
         elif word == "SET" and not match(tokens, "SET SESSION|LOCAL? SEARCH_PATH|SCHEMA|CATALOG"):
             for assignment in items(tokens[skip(tokens, "SET VAR|VARIABLE?") :]):
                 yield from self._assign(assignment)
-        elif match(tokens, "<name> ()? .? <name>? :=") or (
-            in_block and match(tokens, "<name> =|[")
-        ):
+        elif _is_assignment(tokens, in_block):
             yield from self._assign(tokens)
         elif word == "RETURN":
             yield from self._return(tokens)
