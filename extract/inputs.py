@@ -37,6 +37,10 @@ class Script:
     # For each line of `sql`, its line in `file`. Empty when they are the same.
     lines: Sequence[int] = ()
 
+    def line(self, line: int) -> int:
+        """Return where a line of `sql` is in `file`."""
+        return self.lines[min(line, len(self.lines)) - 1] if self.lines else line
+
 
 # What is known so far of a relation, by id.
 Lookup = Callable[[str], Table]

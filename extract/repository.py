@@ -1,0 +1,45 @@
+"""The ways in: a repository, or SQL text."""
+
+from collections.abc import Mapping
+
+from . import dbt, plain
+from .facts import Facts, InputError
+from .inputs import Inputs, Script, Table
+from .settings import Settings
+from .sql.analysis import Analysis, Progress
+from .sql.outlines import Outlines
+from .stack import with_room
+from .workspace import Workspace
+
+READERS = (dbt.read, plain.read)
+
+
+def extract_repository(
+    workspace: Workspace, settings: Settings, cache: dict[str, bytes], progress: Progress
+) -> tuple[Facts, dict[str, bytes]]:
+    outlines = Outlines(cache)
+
+    def extract() -> Facts:
+        inputs = Inputs()
+        progress("Reading", 0, 0)
+        for read in READERS:
+            read(workspace, settings, inputs)
+        if not (inputs.scripts or inputs.deferred or any(inputs.facts.rows.values())):
+            raise InputError(
+                f"There is nothing to read in {workspace.root}: no dbt project and no SQL files."
+            )
+        Analysis(inputs, outlines, progress).run()
+        return inputs.facts
+
+    return with_room(extract), outlines.used
+
+
+def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Facts:
+    inputs = Inputs(
+        scripts=[Script("", sql.lstrip("\ufeff").replace("\r\n", "\n"), dialect, "query")]
+    )
+    for name, columns in schema.items():
+        types = {column.lower(): str(kind or "") for column, kind in columns.items()}
+        inputs.tables.append(Table(name.lower(), types, complete=True))
+    with_room(lambda: Analysis(inputs, Outlines({}), lambda *_: None).run())
+    return inputs.facts

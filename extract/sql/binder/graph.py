@@ -1,0 +1,238 @@
+"""A statement while it is being bound. Each part records its fact when it is made."""
+
+from __future__ import annotations
+
+from base64 import urlsafe_b64encode
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+
+from ...facts import Cause, Facts
+from ...inputs import Script
+from ..catalog import STAR, Catalog, Chance, Shape
+from ..dialects import name_rules
+from ..outline.model import Expr, Usage
+
+
+class Recorder:
+    """One statement's identity, and where its facts go."""
+
+    def __init__(
+        self, id: str, script: Script, facts: Facts, catalog: Catalog, resolve: Callable[[str], str]
+    ) -> None:
+        self.id = id
+        self.script = script
+        self.rules = name_rules(script.dialect)
+        self.facts = facts
+        self.add = facts.add
+        self.line = script.line
+        self.catalog = catalog
+        # From a name as written to a relation's id.
+        self.resolve = resolve
+        self.target = ""
+        self.scopes: list[Scope] = []
+        self.star_readings: list[StarReading] = []
+        self.has_structs = False
+        # Short ids keep the tables small; 48 bits keep statements apart.
+        self._prefix = urlsafe_b64encode(blake2b(id.encode(), digest_size=6).digest()).decode()
+        self._count = 0
+
+    def new_id(self) -> str:
+        self._count += 1
+        return f"{self._prefix}{self._count:04x}"
+
+    def gap(self, line: int, cause: Cause, reason: str) -> None:
+        self.facts.gap(self.script.file, self.line(line), cause, reason, self.target)
+
+
+@dataclass(eq=False, slots=True)
+class StarReading:
+    """A star over a stored relation that may have more columns than are known."""
+
+    relation: str
+    shape: Shape
+    line: int
+    # A column that is not among the known ones was read through it.
+    guessed: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Input:
+    id: str
+    scope: Scope
+    position: int
+    role: str
+    relation: str = ""
+    shape: Shape | None = None
+    child: Scope | None = None
+    loops: bool = False
+
+
+class Ref(NamedTuple):
+    """What a name is bound to: a stored column by name, or a value of some scope."""
+
+    input: Input | None
+    target: Value | str
+    assumed: bool = False
+
+
+class Value:
+    """A projection or a clause."""
+
+    __slots__ = (
+        "expr",
+        "id",
+        "keyword",
+        "line",
+        "name",
+        "reads",
+        "scope",
+        "subqueries",
+        "template",
+    )
+
+    def __init__(self, scope: Scope, name: str, template: str, line: int) -> None:
+        self.id = scope.recorder.new_id()
+        self.scope = scope
+        self.name = name
+        self.template = template
+        self.line = scope.recorder.line(line)
+        self.keyword = ""
+        self.expr: Expr | None = None
+        self.reads: list[tuple[int, Ref]] = []
+        self.subqueries: tuple[tuple[int, Input], ...] = ()
+
+    def read(self, operand: int, ref: Ref, line: int = 0) -> None:
+        recorder = self.scope.recorder
+        source, target, assumed = ref
+        self.reads.append((operand, ref))
+        if isinstance(target, Value):
+            recorder.add(
+                "projection_read", self.id, operand, source.id if source else "", target.id
+            )
+        elif source and source.shape:
+            if target not in source.shape.columns:
+                source.shape.see(target, not assumed)
+            line = recorder.line(line) if line else self.line
+            recorder.add(
+                "column_read", self.id, operand, source.id, f"{source.relation}.{target}", line
+            )
+        else:
+            recorder.add("unbound", self.id, operand, target)
+        if assumed:
+            recorder.add("assumed_read", self.id, operand)
+
+    def uses(self, operand: int, usage: Usage) -> None:
+        add = self.scope.recorder.add
+        if usage.reads:
+            add("field_read", self.id, operand, usage.reads)
+        if usage.writes:
+            self.scope.recorder.has_structs = True
+            add("field_write", self.id, operand, usage.writes)
+        if usage.keeps_fields:
+            add("keeps_fields", self.id, operand)
+        for function in usage.functions:
+            add("called_with", self.id, operand, function)
+        if usage.aggregate:
+            add("aggregated", self.id, operand, usage.aggregate)
+
+
+@dataclass(eq=False, slots=True)
+class Output:
+    """A column of a scope. One that a star passes on gets its projection only when it is read."""
+
+    name: str
+    value: Value | None = None
+    source: Callable[[], Ref] | None = None
+    line: int = 0
+    # False when unknown columns may come before it.
+    placed: bool = True
+
+
+class Opening(NamedTuple):
+    """A way in which a scope may have columns that are not among its outputs."""
+
+    chance: Callable[[str], Chance]
+    guess: Callable[[str], Ref]
+    stars: Sequence[StarReading] = ()
+
+
+@dataclass(eq=False)
+class Scope:
+    recorder: Recorder
+    kind: str
+    name: str
+    line: int
+    inputs: list[Input] = field(default_factory=list)
+    outputs: list[Output] = field(default_factory=list)
+    openings: list[Opening] = field(default_factory=list)
+    values: list[Value] = field(default_factory=list)
+    clauses: list[Value] = field(default_factory=list)
+    # Both are kept by name, so that a diamond of stars is walked once.
+    chances: dict[str, Chance] = field(default_factory=dict)
+    guesses: dict[str, Value] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        recorder = self.recorder
+        self.id = recorder.new_id()
+        recorder.scopes.append(self)
+        recorder.add("scope", self.id, recorder.id, self.kind, self.name, recorder.line(self.line))
+
+    def add_input(self, role: str, line: int) -> Input:
+        recorder = self.recorder
+        added = Input(recorder.new_id(), self, len(self.inputs) + 1, role)
+        recorder.add("scope_input", added.id, self.id, added.position, role, recorder.line(line))
+        self.inputs.append(added)
+        return added
+
+    def nest(self, child: Scope, role: str, line: int) -> Input:
+        added = self.add_input(role, line)
+        added.child = child
+        self.recorder.add("nests", added.id, child.id)
+        return added
+
+    def projection(self, name: str, template: str, line: int) -> Value:
+        value = Value(self, name, template, line)
+        self.recorder.add("projection", value.id, self.id, name, template, value.line)
+        self.values.append(value)
+        return value
+
+    def passing(self, name: str, ref: Ref, line: int) -> Value:
+        value = self.projection(name, "", line)
+        value.read(1, ref)
+        return value
+
+    def clause(self, keyword: str, position: int, template: str, sql: str, line: int) -> Value:
+        value = Value(self, "", template, line)
+        value.keyword = keyword
+        self.recorder.add("clause", value.id, self.id, keyword, position, template, sql, value.line)
+        self.clauses.append(value)
+        return value
+
+    def value(self, output: Output) -> Value:
+        if output.value is None:
+            assert output.source
+            output.value = self.passing(output.name, output.source(), output.line)
+        return output.value
+
+    def key(self, parts: Sequence[Value], claim: str, line: int) -> None:
+        recorder = self.recorder
+        basis, unique = recorder.new_id(), dict.fromkeys(parts)
+        recorder.add("scope_key", basis, self.id, len(unique), claim, recorder.line(line))
+        for position, part in enumerate(unique, 1):
+            recorder.add("scope_key_part", basis, position, part.id)
+
+    def chance(self, name: str) -> Chance:
+        if name not in self.chances:
+            self.chances[name] = Chance.NONE  # A recursive CTE asks itself.
+            self.chances[name] = max((o.chance(name) for o in self.openings), default=Chance.NONE)
+        return self.chances[name]
+
+    @property
+    def stars(self) -> list[StarReading]:
+        return list({star: None for opening in self.openings for star in opening.stars})
+
+    @property
+    def is_open(self) -> bool:
+        return any(output.name == STAR for output in self.outputs)

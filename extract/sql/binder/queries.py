@@ -1,0 +1,189 @@
+"""Binds a query of any form: WITH, set operations, and the SELECTs inside them."""
+
+from collections.abc import Callable
+
+from ..catalog import STAR, Chance
+from ..causes import MISMATCHED_COLUMNS
+from ..outline.model import Query, Select, SetOperation, With
+from ..templates import placeholder
+from .bindings import Binding, listing
+from .frame import Cte, Frame
+from .graph import Opening, Output, Recorder, Ref, Scope
+from .positions import align
+from .select import bind_select
+
+
+class Queries:
+    def __init__(self, recorder: Recorder) -> None:
+        self.recorder = recorder
+        # Lets a recursive CTE see itself, as soon as its first branch has given it columns.
+        self._on_first_branch: Callable[[Scope], None] | None = None
+
+    def bind(
+        self, query: Query, outer: Frame | None, ctes: dict[str, Cte], name: str = ""
+    ) -> Scope:
+        query, ctes = self._bind_ctes(query, outer, ctes)
+        if isinstance(query, SetOperation):
+            return self._set_operation(query, outer, ctes, name)
+        return self._select(query, outer, ctes, name).scope
+
+    def frame(self, query: Query) -> Frame:
+        """Bind the FROM and WHERE of an UPDATE or MERGE, and return the names in sight."""
+        select, ctes = self._bind_ctes(query, None, {})
+        assert isinstance(select, Select)
+        return self._select(select, None, ctes, "")
+
+    def _select(
+        self, select: Select, outer: Frame | None, ctes: dict[str, Cte], name: str
+    ) -> Frame:
+        frame = Frame(Scope(self.recorder, "select", name, select.line), outer, ctes, self.bind)
+        bind_select(frame, select)
+        return frame
+
+    def _bind_ctes(
+        self, query: Query, outer: Frame | None, ctes: dict[str, Cte]
+    ) -> tuple[Select | SetOperation, dict[str, Cte]]:
+        while isinstance(query, With):
+            ctes = dict(ctes)
+            waiting = self._on_first_branch
+            for cte in query.ctes:
+
+                def start(
+                    scope: Scope, name: str = cte.name, columns: tuple[str, ...] = cte.columns
+                ) -> None:
+                    ctes[name] = Cte(scope, columns, unfinished=True)  # noqa: B023
+
+                self._on_first_branch = start if cte.recursive else None
+                ctes[cte.name] = Cte(self.bind(cte.query, outer, ctes, cte.name), cte.columns)
+            self._on_first_branch = waiting
+            query = query.body
+        return query, ctes
+
+    def _set_operation(
+        self, operation: SetOperation, outer: Frame | None, ctes: dict[str, Cte], name: str
+    ) -> Scope:
+        on_first_branch, self._on_first_branch = self._on_first_branch, None
+        kind = "recursive" if on_first_branch else operation.kind
+        combined = _Combined(Scope(self.recorder, kind, name, operation.line), operation)
+        for branch in operation.branches:
+            combined.add(self.bind(branch, outer, ctes))
+            if on_first_branch:
+                on_first_branch(combined.scope)
+                on_first_branch = None
+        combined.finish()
+        return combined.scope
+
+
+class _Combined:
+    """The columns of a set operation, as its branches arrive."""
+
+    def __init__(self, scope: Scope, operation: SetOperation) -> None:
+        self.scope = scope
+        self.operation = operation
+        self.branches: list[Binding] = []
+
+    def add(self, child: Scope) -> None:
+        scope = self.scope
+        branch = Binding(scope.nest(child, "branch", child.line), "")
+        self.branches.append(branch)
+        is_first = len(self.branches) == 1
+        if self.operation.kind == "except" and not is_first:
+            return  # It only removes rows.
+        matches = {} if is_first else self._matches(branch)
+        for at, refs in matches.items():
+            value = scope.value(scope.outputs[at])
+            for ref in refs:
+                value.read(len(value.reads) + 1, ref)
+        known = {output.name for output in scope.outputs}
+        if is_first or self.operation.by_name == "full":
+            scope.outputs += [
+                Output(
+                    name,
+                    scope.passing(name, branch.ref(at), child.line),
+                    placed=branch.is_placed(at),
+                )
+                for at, name in enumerate(branch.names)
+                if name not in known
+            ]
+        elif self.operation.by_name == "inner":
+            scope.outputs = [output for at, output in enumerate(scope.outputs) if at in matches]
+        if is_first or scope.openings or self.operation.by_name == "full":
+            self._open(branch, is_first)
+
+    def _open(self, branch: Binding, is_first: bool) -> None:
+        opening = branch.opening(set(), self.scope.line)
+        if opening is None and is_first:
+            return
+
+        def chance(name: str) -> Chance:
+            if name in branch.index:
+                return Chance.SLIM
+            return opening.chance(name) if opening else Chance.NONE
+
+        def guess(name: str) -> Ref:
+            return branch.find(name) or Ref(None, name)
+
+        self.scope.openings.append(Opening(chance, guess, opening.stars if opening else ()))
+
+    def _matches(self, branch: Binding) -> dict[int, list[Ref]]:
+        """Return the columns of `branch` that go into each output."""
+        outputs = self.scope.outputs
+        stars = [at for at, name in enumerate(branch.names) if name == STAR]
+        if self.operation.by_name:
+            named = {
+                at: branch.find(o.name) for at, o in enumerate(outputs) if o.name != STAR or stars
+            }
+            return {at: [ref] for at, ref in named.items() if ref}
+        placed = [branch.is_placed(at) for at in range(len(branch.names))]
+        pairs = align([output.placed for output in outputs], placed)
+        matches = {at: [branch.ref(other)] for at, other in pairs.items()}
+        if len(pairs) == len(outputs) == len(placed):
+            return matches
+        if stars or self.scope.is_open:
+            reason = "are matched by position, but their columns are not all known"
+        else:
+            reason = f"have {len(outputs)} and {len(placed)} columns"
+        self.scope.recorder.gap(
+            branch.input.scope.line,
+            MISMATCHED_COLUMNS,
+            f"the branches of a {self.operation.kind.upper()} {reason}",
+        )
+        names = {output.name for output in outputs} - {STAR}
+        spare = [
+            at for at, n in enumerate(branch.names) if at not in pairs.values() and n not in names
+        ]
+        for at, output in enumerate(outputs):
+            if at in pairs:
+                continue
+            if output.name == STAR:
+                refs = [branch.ref(other) for other in spare]
+            elif output.name in branch.index or (not output.placed and branch.chance(output.name)):
+                refs = [ref] if (ref := branch.find(output.name)) else []
+            else:
+                refs = [branch.ref(other) for other in stars]
+            matches[at] = [ref._replace(assumed=True) for ref in refs]
+        return matches
+
+    def finish(self) -> None:
+        scope, operation = self.scope, self.operation
+        values = [scope.value(output) for output in scope.outputs]
+        keyword = operation.kind.upper() + " ALL" * (not operation.distinct)
+        sql = ", ".join(value.name for value in values if value.name)
+        if keyword == "UNION":
+            listing(scope, keyword, [Ref(None, value) for value in values], sql, operation.line)
+        elif operation.kind != "union":
+            for branch in self.branches[1:]:
+                self._compare(keyword, sql, self.branches[0], branch)
+        if operation.distinct and not scope.is_open:
+            scope.key(values, keyword, operation.line)
+
+    def _compare(self, keyword: str, sql: str, left: Binding, right: Binding) -> None:
+        refs = [side.ref(at) for side in (left, right) for at in range(len(side.names))]
+        names = [placeholder(number) for number in range(1, len(refs) + 1)]
+        width = len(left.names)
+        template = f"SELECT ({', '.join(names[:width])}), ({', '.join(names[width:])})"
+        clause = self.scope.clause(
+            keyword, right.input.position, template, sql, self.operation.line
+        )
+        for operand, ref in enumerate(refs, 1):
+            clause.read(operand, ref)

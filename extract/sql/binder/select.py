@@ -1,0 +1,253 @@
+"""Binds one SELECT."""
+
+import re
+from collections.abc import Hashable
+from functools import partial
+
+from ..catalog import STAR, Chance
+from ..causes import MISMATCHED_COLUMNS
+from ..outline.model import Expr, Item, Listing, Name, Predicate, Select, Star
+from .bindings import listing
+from .expressions import condition, project, reference
+from .frame import Frame
+from .graph import Output, Ref, Value
+from .joins import bind_from
+from .stars import expand
+
+
+class _Alias:
+    """An entry of the select list, bound once, when it is first needed."""
+
+    def __init__(self, frame: Frame, item: Item) -> None:
+        self.frame = frame
+        self.item = item
+        self.value: Value | None = None
+        self.started = False
+
+    def __call__(self) -> Value | None:
+        # Inside its own expression, the name is a column.
+        if not self.started:
+            self.started = True
+            clause, self.frame.clause = self.frame.clause, "SELECT"
+            self.value = project(self.frame, self.item.expr, self.item.name)
+            self.frame.clause = clause
+        return self.value
+
+
+def bind_select(frame: Frame, select: Select) -> None:
+    scope = frame.scope
+    frame.named = {item.name: _Alias(frame, item) for item in select.named}
+    optional = frozenset(alias for test in select.predicates for alias in test.optional)
+    bind_from(frame, select.sources, optional)
+    _see_qualified_names(frame, select)
+    scope.outputs = bind_items(frame, select.items)
+    for group in select.listings:
+        if group.keyword == "GROUP BY":
+            terms = [term.operands[0] for term in group.terms if _is_name(term)]  # type: ignore[union-attr]
+            frame.grouped = {term.parts[-1] for term in terms if isinstance(term, Name)}
+    for predicate in select.predicates:
+        frame.clause = predicate.keyword if predicate.keyword in ("HAVING", "QUALIFY") else "WHERE"
+        _first_rows(frame, predicate, condition(frame, predicate))
+    for found in select.listings:
+        _bind_listing(frame, found)
+    _note_row_counts(frame, select)
+
+
+def bind_items(frame: Frame, items: list[Item | Star]) -> list[Output]:
+    frame.clause = "SELECT"
+    aliases = {id(item): _Alias(frame, item) for item in items if isinstance(item, Item)}
+    if "SELECT" in frame.scope.recorder.rules.aliases_first_in:
+        frame.aliases = {a.item.name: a for a in aliases.values() if _is_alias(a.item)}
+    outputs: list[Output] = []
+    for item in items:
+        if isinstance(item, Star):
+            expanded, openings = expand(frame, item, partial(project, frame))
+            outputs += expanded
+            frame.scope.openings += openings
+        elif item.repeats:
+            outputs += _repeated(frame, item)
+        else:
+            alias = aliases[id(item)]
+            outputs.append(Output(item.name, alias()))
+            if _is_alias(item):
+                frame.aliases.setdefault(item.name, alias)
+    return outputs
+
+
+def _is_name(term: Expr | int) -> bool:
+    return isinstance(term, Expr) and not term.template and isinstance(term.operands[0], Name)
+
+
+def _is_alias(item: Item) -> bool:
+    """A plain `x` is no alias, but `t.x` lets later clauses say `x`."""
+    first = item.expr.operands[0] if _is_name(item.expr) else None
+    is_plain = isinstance(first, Name) and first.parts == (item.name,)
+    return bool(item.name) and not item.repeats and not is_plain
+
+
+def _repeated(frame: Frame, item: Item) -> list[Output]:
+    star = item.expr.operands[item.repeats - 1]
+    assert isinstance(star, Star)
+    outputs = []
+    for column in expand(frame, star, partial(project, frame))[0]:
+        ref = column.source() if column.source else Ref(None, frame.scope.value(column))
+        name = column.name
+        if item.name and name != STAR:
+            found = re.search(star.pattern or ".*", name, re.IGNORECASE)
+            groups = (name, *(found.groups() if found else ()))
+            name = re.sub(r"\\(\d)", lambda n: "".join(groups[int(n[1]) :][:1]), item.name)  # noqa: B023
+        value = project(frame, item.expr, name, (item.repeats, ref))
+        outputs.append(Output(name, value, placed=column.placed))
+    return outputs
+
+
+def _see_qualified_names(frame: Frame, select: Select) -> None:
+    """Let `t.x` anywhere in the query settle whose a plain `x` is."""
+    if sum(STAR in binding.index for binding in frame.bindings) < 2:
+        return
+    expressions = [
+        *(item.expr for item in select.items if isinstance(item, Item)),
+        *(predicate.expr for predicate in select.predicates),
+        *(term for found in select.listings for term in found.terms if isinstance(term, Expr)),
+    ]
+    for name in (operand for expr in expressions for operand in expr.operands):
+        if isinstance(name, Name) and len(name.parts) == 2:
+            binding = frame.binding(name.parts[:1])
+            shape = binding.input.shape if binding else None
+            if shape and shape.others >= Chance.SOME and name.parts[1] not in shape.columns:
+                shape.see(name.parts[1], certain=True)
+
+
+def _bind_listing(frame: Frame, found: Listing) -> None:
+    scope = frame.scope
+    frame.clause = "GROUP BY" if found.keyword == "GROUP BY" else "ORDER BY"
+    if found.all and not found.template:
+        outputs = [scope.value(output) for output in scope.outputs]
+        keys = outputs if found.keyword == "DISTINCT" else [v for v in outputs if _is_group_key(v)]
+        if keys:
+            sql = ", ".join(key.name for key in keys if key.name)
+            listing(scope, found.keyword, [Ref(None, key) for key in keys], sql, found.line)
+        if keys or any(value.expr and value.expr.aggregates for value in outputs):
+            _key(frame, [Ref(None, key) for key in keys], found.keyword, found.line)
+        return
+    refs = [_term(frame, term, found.line) for term in found.terms]
+    everything = [Ref(None, scope.value(output)) for output in scope.outputs] if found.all else []
+    bound = scope.clause(found.keyword, 0, found.template, found.sql, found.line)
+    for operand, ref in enumerate([*refs, *everything], 1):
+        bound.read(operand, ref)
+    if found.unique is not None:
+        claim = "LIMIT 1" if found.keyword == "LIMIT" else found.keyword
+        _key(frame, refs[: found.unique], claim, found.line)
+
+
+def _is_group_key(value: Value) -> bool:
+    pending, seen = [value], {value}
+    while pending:
+        current = pending.pop()
+        if current.expr and (current.expr.aggregates or current.expr.windowed):
+            return False
+        for _, (source, target, _) in current.reads:
+            if source is None and isinstance(target, Value) and target not in seen:
+                seen.add(target)
+                pending.append(target)
+    return bool(value.reads)
+
+
+def _term(frame: Frame, term: Expr | int, line: int) -> Ref:
+    scope = frame.scope
+    if isinstance(term, int):
+        before = scope.outputs[:term]
+        if term > 0 and len(before) == term and all(output.placed for output in before):
+            return Ref(None, scope.value(before[-1]))
+        reason = f"output number {term} is not among the columns that are known"
+        scope.recorder.gap(line, MISMATCHED_COLUMNS, reason)
+        return Ref(None, str(term))
+    name = term.operands[0] if frame.clause == "ORDER BY" and _is_name(term) else None
+    if isinstance(name, Name) and len(name.parts) == 1:
+        for output in scope.outputs:
+            if output.name == name.parts[0]:
+                return Ref(None, scope.value(output))
+    return reference(frame, term)
+
+
+def _meaning(ref: Ref, memo: dict[Value, Hashable]) -> Hashable:
+    """Return something that is equal for two references to the same thing."""
+    source, target, _ = ref
+    if source or isinstance(target, str):
+        return source, target
+    if target not in memo:
+        reads = tuple(_meaning(read, memo) for _, read in target.reads)
+        # Hashed, so that aliases built on aliases do not grow without end.
+        memo[target] = (target.template, hash(reads)) if target.template else reads[0]
+    return memo[target]
+
+
+def _key(frame: Frame, refs: list[Ref], claim: str, line: int) -> None:
+    """Record that `refs` are unique together, if the query puts them all out."""
+    scope = frame.scope
+    if any(isinstance(ref.target, Value) and ref.target.name == STAR for ref in refs):
+        return
+    memo: dict[Value, Hashable] = {}
+    wanted = [_meaning(ref, memo) for ref in refs]
+    names = {r.target if isinstance(r.target, str) else r.target.name for r in refs}
+    outputs: dict[Hashable, Value] = {}
+    for output in scope.outputs:
+        if output.value or output.name in names:
+            outputs.setdefault(_meaning(Ref(None, scope.value(output)), memo), scope.value(output))
+    if all(meaning in outputs for meaning in wanted):
+        scope.key([outputs[meaning] for meaning in wanted], claim, line)
+
+
+def _first_rows(frame: Frame, predicate: Predicate, bound: Value) -> None:
+    partitions = list(predicate.first_rows)
+    for operand, (source, target, _) in bound.reads:
+        is_own = source is None and operand in predicate.at_most_one
+        if (
+            is_own
+            and isinstance(target, Value)
+            and target.expr
+            and target.expr.partition is not None
+        ):
+            partitions.append(target.expr.partition)
+    for keys in partitions:
+        _key(
+            frame, [reference(frame, key) for key in keys], "ROW_NUMBER() = 1", predicate.expr.line
+        )
+
+
+def _note_row_counts(frame: Frame, select: Select) -> None:
+    scope, add = frame.scope, frame.scope.recorder.add
+    computed = [(o.value, o.value.expr) for o in scope.outputs if o.value and o.value.expr]
+    frame.clause = "SELECT"
+    aliases, frame.aliases = frame.aliases, {}
+    for value, expr in computed:
+        if expr.partition is not None:
+            add("numbers_rows", value.id)
+            frame.aliases = {n: a for n, a in aliases.items() if _is_before(a(), value)}
+            keys = [*(reference(frame, key) for key in expr.partition), Ref(None, value)]
+            _key(frame, keys, "ROW_NUMBER()", expr.line)
+    row_makers = [Ref(None, value) for value, expr in computed if expr.multiplies]
+    if row_makers:
+        listing(scope, "UNNEST", row_makers, "", select.line)
+    if row_makers or select.multiplies or any(found.multiplies for found in select.listings):
+        add("multiplies", scope.id)
+    is_grouped = any(found.keyword == "GROUP BY" for found in select.listings)
+    aggregates = any(expr.aggregates for _, expr in computed)
+    if not select.sources:
+        scope.key([], "a query with no FROM", select.line)
+    elif aggregates and not is_grouped and not any(map(_varies_by_row, scope.outputs)):
+        scope.key([], "an aggregate with no GROUP BY", select.line)
+
+
+def _is_before(alias: Value | None, value: Value) -> bool:
+    return alias is not None and alias.id < value.id
+
+
+def _varies_by_row(output: Output) -> bool:
+    value = output.value
+    if not (value and value.expr):
+        return True
+    return any(
+        source and source.role != "subquery" and not value.expr.usages[operand - 1].aggregate
+        for operand, (source, _, _) in value.reads
+    )

@@ -1,0 +1,36 @@
+"""The kinds of gap that reading a statement can leave."""
+
+from ..facts import Cause
+
+UNKNOWN_COLUMNS = Cause(
+    "SELECT * over a relation whose columns are not known",
+    "List the relation's columns and their types in dbt YAML, add its CREATE TABLE, "
+    "or name the columns in the query.",
+)
+AMBIGUOUS_COLUMN = Cause(
+    "Columns that could belong to several relations",
+    "Qualify the column with its table's alias, or declare the tables' columns.",
+)
+MISSING_COLUMN = Cause(
+    "Columns that no input has",
+    "Correct the name, or bring the declared columns of its table up to date.",
+)
+AMBIGUOUS_RELATION = Cause(
+    "Names that fit several relations", "Qualify the name with its schema or database."
+)
+MISMATCHED_COLUMNS = Cause(
+    "Columns that cannot be matched by position",
+    "Name the columns on both sides, or declare the columns of the tables involved.",
+)
+OPAQUE_FUNCTION = Cause(
+    "Table functions whose insides are not followed",
+    "Their columns are taken to come from their arguments. Check what else they read.",
+)
+THROUGH_VARIABLE = Cause(
+    "Values that pass through a variable",
+    "Lineage stops at the variable. Put its query in the statement to have it followed.",
+)
+UNSUPPORTED = Cause(
+    "SQL that parses but is not followed",
+    "Write the statement another way, or report it with a small example.",
+)

@@ -1,0 +1,169 @@
+"""Decides when two spellings, such as `orders` and `shop.main.orders`, are one relation."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ..facts import Facts
+from ..inputs import Script
+from .causes import AMBIGUOUS_RELATION
+from .dialects import DEFAULT_SCHEMAS
+from .outline.model import Statement
+
+
+@dataclass(eq=False)
+class Placed:
+    """A statement, with its script and its id."""
+
+    id: str
+    script: Script
+    statement: Statement
+    # The id of the relation that it writes, once names are settled.
+    target: str = ""
+
+
+def _last(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _ends(long: str, short: str) -> bool:
+    return long.endswith(f".{short}")
+
+
+class Names:
+    """Maps each spelling to an id: the longest spelling of the same relation."""
+
+    def __init__(self, declared: Iterable[str], placed: list[Placed], facts: Facts) -> None:
+        self._declared = set(declared)
+        self._defined = set(self._declared)
+        self._ids: dict[str, str] = {}
+        self._temps: dict[tuple[str, str], str] = {}
+        # Two spellings in one statement are taken to be two relations.
+        self._apart: set[tuple[str, str]] = set()
+        first_use: dict[str, Placed] = {}
+        written = set()
+        for item in placed:
+            statement = item.statement
+            names = [name for name in (statement.target, *statement.tables) if name]
+            for name in names:
+                first_use.setdefault(name, item)
+            if len({*map(_last, names)}) < len({*names}):
+                self._apart |= {(a, b) for a in names for b in names if _ends(a, b)}
+            if statement.action == "create" and statement.kind != "temp":
+                self._defined.add(statement.target)
+            elif statement.action in ("insert", "merge"):
+                written.add(statement.target)
+        self._name_temps(placed)
+        self._join_spellings(first_use, written, facts)
+        self._name_targets(placed, set(first_use) - written)
+
+    def resolve(self, file: str, name: str) -> str:
+        """Return the id of `name`. For `name()`, it is "" unless the repository defines it."""
+        if name.endswith("()"):
+            name = name.removesuffix("()")
+            found = [known for known in self._defined if known == name or _ends(known, name)]
+            return self._ids.get(found[0], found[0]) if len(found) == 1 else ""
+        return self._temps.get((file, name)) or self._ids.get(name, name)
+
+    def _name_temps(self, placed: list[Placed]) -> None:
+        """A temp table belongs to its file, which qualifies it if the name is used elsewhere."""
+        users = defaultdict(set)
+        for item in placed:
+            if item.statement.kind == "temp":
+                users[item.statement.target].add((item.script.file, item.script.target))
+        for name, files in users.items():
+            is_shared = len(files) > 1 or name in self._defined
+            for file, stem in files:
+                self._temps[file, name] = f"{stem}.{name}" if is_shared else name
+
+    def _join_spellings(
+        self, first_use: dict[str, Placed], written: set[str], facts: Facts
+    ) -> None:
+        temps = {name for _, name in self._temps}
+        spellings = defaultdict(list)
+        for name in sorted(self._declared | first_use.keys(), key=lambda n: (-n.count("."), n)):
+            spellings[_last(name)].append(name)
+        for group in spellings.values():
+            for at, name in enumerate(group):
+                if at == 0 or name in self._declared:
+                    continue
+                longer = [long for long in group[:at] if self._may_be(name, long, written)]
+                ids = self._likeliest(longer, written)
+                if len(ids) == 1:
+                    self._ids[name] = ids[0]
+                elif ids and name not in self._defined and name not in temps:
+                    item = first_use[name]
+                    reason = f"{name} could be {' or '.join(ids)}, and is linked to none"
+                    facts.gap(
+                        item.script.file, item.statement.line, AMBIGUOUS_RELATION, reason, name
+                    )
+
+    def _may_be(self, short: str, long: str, written: set[str]) -> bool:
+        if not _ends(long, short) or (long, short) in self._apart:
+            return False
+        if "." in short:
+            return True
+        if long.split(".")[-2] in DEFAULT_SCHEMAS:
+            return True
+        # `orders` may be a table that is built here, but not any `raw.orders` that is only read.
+        return short not in self._defined and (long in self._defined or long in written)
+
+    def _likeliest(self, longer: list[str], written: set[str]) -> list[str]:
+        in_default = [long for long in longer if long.split(".")[-2] in DEFAULT_SCHEMAS]
+        built = [long for long in longer if long in self._defined or long in written]
+        chosen = [n for n in in_default if n in built] or built or longer
+        return sorted({self._ids.get(long, long) for long in chosen})
+
+    def _name_targets(self, placed: list[Placed], read_only: set[str]) -> None:
+        queries: defaultdict[str, list[Placed]] = defaultdict(list)
+        for item in placed:
+            statement, script = item.statement, item.script
+            if script.is_model:
+                item.target = script.target
+            elif statement.target:
+                item.target = self.resolve(script.file, statement.target)
+            elif statement.kind:
+                queries[statement.routine or script.target].append(item)
+        external = {self._ids.get(name, name) for name in read_only} - self._defined
+        built = self._built_by_queries(queries, external)
+        taken = self._defined | read_only | {item.target for item in placed}
+        for name, items in queries.items():
+            if name in built:
+                items[0].target = built[name]
+                continue
+            # With no file to name them by, all queries write the one relation.
+            if name in taken and items[0].script.file:
+                name += "_query"
+            for number, item in enumerate(items, 1):
+                item.target = f"{name}_{number}" if number > 1 and item.script.file else name
+
+    def _built_by_queries(
+        self, queries: dict[str, list[Placed]], external: set[str]
+    ) -> dict[str, str]:
+        """Return the tables that are read but built nowhere, and have a query file of their name.
+
+        Such a file builds the table only if most tables of that schema have one.
+        """
+        namesakes = defaultdict(list)
+        for table in sorted(external):
+            namesakes[_last(table)].append(table)
+        matches = dict(self._matches(queries, namesakes))
+        read = Counter(table.rpartition(".")[0] for table in external)
+        matched = Counter(table.rpartition(".")[0] for table in matches.values())
+        rivals = Counter(matches.values())
+        return {
+            name: table
+            for name, table in matches.items()
+            if rivals[table] == 1
+            if name == table or 2 * matched[schema := table.rpartition(".")[0]] > read[schema]
+        }
+
+    def _matches(
+        self, queries: dict[str, list[Placed]], namesakes: dict[str, list[str]]
+    ) -> Iterator[tuple[str, str]]:
+        for name, items in queries.items():
+            own = {self._ids.get(table, table) for table in items[0].statement.tables}
+            found = [t for t in namesakes.get(_last(name), []) if t not in own]
+            found = [t for t in found if t == name or _ends(t, name)]
+            if len(items) == 1 and len(found) == 1:
+                yield name, found[0]

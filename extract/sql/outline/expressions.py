@@ -1,0 +1,362 @@
+"""An expression as a template and its operands. The tree is consumed."""
+
+import re
+
+from sqlglot import exp
+
+from ..causes import THROUGH_VARIABLE
+from ..templates import placeholder
+from .context import Context, Unsupported, children, lower_names
+from .model import WHOLE, Expr, Item, Name, Operand, Position, Star, Subquery, Usage
+from .usage import aggregate_name, argument_usages, field_name
+
+_ROW_MAKERS = (exp.Explode, exp.ExplodingGenerateSeries, exp.Stack, exp.Inline)
+ROW_MAKING_NAMES = re.compile(
+    r"unnest|explode(_outer)?|arrayjoin|inline_outer|generate_subscripts|regexp_matches"
+    r"|(regexp_split|string)_to_table|jsonb?_(array_elements|each|object_keys)(_text)?"
+    r"|jsonb?_(to|populate)_recordset|jsonb_path_query|st_dump\w*|st_subdivide"
+)
+_DATE_PART_FIRST = re.compile(
+    r"date_?(add|diff(_big)?|part|name|trunc|bucket)|time(stamp)?(add|diff)"
+)
+_DATE_PARTS = re.compile(
+    r"(year|quarter|month|week|day|hour|minute|(milli|micro|nano)?second)s?|dayofyear|weekday"
+    r"|iso_week|yy(yy)?|qq?|mm?|dy|y|dd?|wk|ww|dw|hh|mi|n|ss?|ms|mcs|ns"
+)
+
+
+def expression(context: Context, node: exp.Expr) -> Expr:
+    line = context.line(node)
+    if isinstance(node, exp.Column) and (name := _name(context, node, line)):
+        return Expr("", [name], [WHOLE], line)
+    return Outliner(context, node, line).finish()
+
+
+def bare(name: str, line: int) -> Expr:
+    return Expr("", [Name((name,), line)], [WHOLE], line)
+
+
+def constant(sql: str, line: int) -> Expr:
+    return Expr(sql, [], [], line)
+
+
+def row_number_keys(context: Context, node: exp.Expr) -> list[Expr] | None:
+    if not (isinstance(node, exp.Window) and isinstance(node.this, exp.RowNumber)):
+        return None
+    _inline_window(context, node)
+    return [expression(context, key.copy()) for key in children(node, "partition_by")]
+
+
+def star(context: Context, node: exp.Expr) -> Star | None:
+    """Return `node` as a choice of columns, if it is `*`, `t.*`, `x.*` or COLUMNS()."""
+    line = context.line(node)
+    qualifier: tuple[str, ...] = ()
+    struct = None
+    if isinstance(node, exp.Columns):
+        return _chosen_columns(context, node.this, line)
+    if isinstance(node, exp.Column) and isinstance(node.this, exp.Star):
+        qualifier, node = lower_names(node.parts[:-1]), node.this
+    elif isinstance(node, exp.Dot) and isinstance(node.expression, exp.Star):
+        struct, node = expression(context, node.this.unnest()), node.expression
+    if not isinstance(node, exp.Star):
+        return None
+    like = node.args.get("ilike")
+    return Star(
+        qualifier,
+        tuple(".".join(context.parts(column)) for column in children(node, "except_")),
+        {new.alias.lower(): expression(context, new.this) for new in children(node, "replace")},
+        {new.this.name.lower(): new.alias.lower() for new in children(node, "rename")},
+        _like_pattern(like.name) if like else "",
+        struct,
+        line,
+    )
+
+
+def _chosen_columns(context: Context, choice: exp.Expr, line: int) -> Star:
+    if found := star(context, choice):
+        return found
+    if isinstance(choice, exp.Literal):
+        try:
+            return Star(pattern=re.compile(choice.name).pattern, line=line)
+        except re.error as error:
+            raise Unsupported(f"the pattern of COLUMNS() cannot be read: {error}") from error
+    if isinstance(choice, exp.Array):
+        names = "|".join(re.escape(name) for name in lower_names(choice.expressions))
+        return Star(pattern=f"^({names})$", line=line)
+    test = choice.this if isinstance(choice, exp.Lambda) else choice
+    if isinstance(test, exp.Like | exp.ILike) and isinstance(test.expression, exp.Literal):
+        pattern = _like_pattern(test.expression.name)
+        return Star(pattern=f"^(?!{pattern})" if test.args.get("negate") else pattern, line=line)
+    raise Unsupported("COLUMNS() chooses its columns with an expression")
+
+
+def _like_pattern(text: str) -> str:
+    return "^" + re.escape(text).replace("%", ".*").replace("_", ".") + "$"
+
+
+def items(context: Context, node: exp.Expr) -> list[Item | Star]:
+    """Return what one entry of a select list puts out."""
+    name = ""
+    if isinstance(node, exp.Alias):
+        name, node = node.alias.lower(), node.this
+    if isinstance(node, exp.Column) and isinstance(node.this, exp.Identifier):
+        return [Item(expression(context, node), name or node.name.lower())]
+    if isinstance(node, exp.Aliases):
+        return [Item(expression(context, node.this.copy()), n) for n in lower_names(node.aliases)]
+    if isinstance(node, exp.Apply):
+        node = _applied(node)
+    elif isinstance(node, exp.Like | exp.ILike) and isinstance(node.this, exp.Star):
+        node = exp.Columns(this=node)
+    if not (name and isinstance(node, exp.Columns)) and (found := star(context, node)):
+        return [found]
+    name = name or _implied_name(node)
+    outliner = Outliner(context, node, context.line(node))
+    return [Item(outliner.finish(), name, outliner.repeats)]
+
+
+def _applied(node: exp.Expr) -> exp.Expr:
+    """Spell ClickHouse's `* APPLY(f)` as `f(COLUMNS(*))`."""
+    if isinstance(node, exp.Apply):
+        return exp.Anonymous(this=node.expression.name, expressions=[_applied(node.this)])
+    return node if isinstance(node, exp.Columns) else exp.Columns(this=node)
+
+
+def _implied_name(node: exp.Expr) -> str:
+    while isinstance(node, exp.Paren | exp.Cast | exp.Collate):
+        node = node.this
+    if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
+        return node.expression.name.lower()
+    return node.name.lower() if isinstance(node, exp.Column) else ""
+
+
+def _name(context: Context, node: exp.Column, line: int) -> Name | None:
+    """Return the column that `node` names, or None if it is a variable or no plain name."""
+    args = node.args
+    this = args["this"]
+    if not isinstance(this, exp.Identifier):
+        return None
+    if args.get("table") is None:
+        parts: tuple[str, ...] = (this.name.lower(),)
+    else:
+        parts = lower_names(node.parts)
+        if table := args["table"].args.get("temporary") and context.parts(args["table"]):
+            parts = (*table, parts[-1])
+    if parts[0] in context.variables:
+        _note_variable(context, parts, line)
+        return None
+    return Name(parts, line, bool(this.args.get("quoted")))
+
+
+def _note_variable(context: Context, parts: tuple[str, ...], line: int) -> None:
+    if parts[0] in context.queried_variables or (parts[0] in ("new", "old") and parts[1:]):
+        reason = f"{'.'.join(parts)} holds data that was read outside this statement"
+        context.problem(line, THROUGH_VARIABLE, reason)
+
+
+def _inline_window(context: Context, window: exp.Expr) -> None:
+    seen = set()
+    while (base := window.args.get("alias")) and (name := base.name.lower()) not in seen:
+        seen.add(name)
+        if (named := context.windows.get(name)) is None:
+            return
+        named = named.copy()
+        window.set("alias", named.args.get("alias"))
+        for key in ("partition_by", "order", "spec"):
+            window.set(key, window.args.get(key) or named.args.get(key))
+
+
+class Outliner:
+    """Walks an expression once, and puts placeholders where its operands were."""
+
+    def __init__(self, context: Context, node: exp.Expr, line: int) -> None:
+        self.context = context
+        node = node if isinstance(node, exp.Subquery) else _unbracketed(node)
+        self.expr = Expr("", [], [], line, partition=row_number_keys(context, node))
+        self.repeats = 0
+        self._numbers: dict[tuple[tuple[str, ...], Usage], int] = {}
+        # A parent, so that the root can be replaced like any other node.
+        self._holder = exp.Alias(this=node)
+        pending = [(node, WHOLE)]
+        while pending:
+            pending += reversed(self._visit(*pending.pop()))
+
+    @property
+    def tree(self) -> exp.Expr:
+        tree: exp.Expr = self._holder.this
+        return tree
+
+    def finish(self) -> Expr:
+        is_bare = isinstance(self.tree, exp.Column) and len(self.expr.operands) == 1
+        self.expr.template = "" if is_bare else self.context.sql(self.tree)
+        return self.expr
+
+    def _visit(self, node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]]:
+        if isinstance(node, exp.Literal | exp.Identifier | exp.DataType):
+            return []
+        if isinstance(node, exp.Column) and not isinstance(node.this, exp.Star):
+            self._column(node, usage)
+        elif isinstance(node, exp.Select | exp.SetOperation | exp.Table):
+            self._subquery(node, usage)
+        elif isinstance(node, exp.Star | exp.Column | exp.Columns):
+            self._star(node, usage)
+        elif isinstance(node, exp.PositionalColumn):
+            self._put(node, self._add(Position(int(node.name)), usage))
+        elif isinstance(node, exp.Parameter | exp.SessionParameter):
+            self._parameter(node, usage)
+        elif isinstance(node, exp.DynamicIdentifier) and isinstance(node.this, exp.Literal):
+            name = Name(tuple(self.context.parts(node)), self.expr.line)
+            self._put(node, self._add(name, usage))
+        else:
+            self._prepare(node, usage)
+            return argument_usages(node, usage)
+        return []
+
+    def _prepare(self, node: exp.Expr, usage: Usage) -> None:
+        """Note what `node` does to rows, and mark the words in it that are not columns."""
+        expr = self.expr
+        if isinstance(node, exp.Window):
+            expr.windowed = True
+            _inline_window(self.context, node)
+        elif isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
+            self._method_call(node)
+        elif isinstance(node, exp.Comprehension):
+            _hide_local_names(node)
+        elif isinstance(node, exp.Func):
+            if function := aggregate_name(node):
+                expr.aggregates = True
+                if not node.find(exp.Column):
+                    expr.counts_rows = function
+            if isinstance(node, _ROW_MAKERS):
+                expr.multiplies = True
+            elif isinstance(node, exp.Anonymous):
+                self._unknown_function(node)
+            elif isinstance(node, exp.Struct):
+                _name_fields(node)
+                if usage.keeps_fields and not (usage.reads or usage.writes):
+                    expr.fields = tuple(map(field_name, node.expressions))
+
+    def _unknown_function(self, node: exp.Anonymous) -> None:
+        name = node.name.lower()
+        self.expr.multiplies |= bool(ROW_MAKING_NAMES.fullmatch(name))
+        first = next(iter(node.expressions), None)
+        if (
+            self.context.dialect == "clickhouse"
+            and re.match("(dict|join)(get|has)", name)
+            and first
+        ):
+            self._dictionary(node, first)
+        elif (
+            isinstance(first, exp.Column)
+            and _DATE_PART_FIRST.fullmatch(name)
+            and _DATE_PARTS.fullmatch(first.name.lower())
+        ):
+            first.replace(exp.var(first.name))
+
+    def _dictionary(self, call: exp.Anonymous, dictionary: exp.Expr) -> None:
+        """Spell ClickHouse's `dictGet(d, 'a', key)` with a subquery on `d`."""
+        if isinstance(dictionary, exp.Literal | exp.Column):
+            attribute = call.expressions[1] if len(call.expressions) > 2 else None
+            value = exp.column(attribute.name) if attribute and attribute.is_string else "1"
+            table = exp.table_(*reversed(self.context.parts(dictionary)[-2:]))  # type: ignore[arg-type]
+            dictionary.replace(exp.select(value).from_(table).subquery())
+
+    def _method_call(self, node: exp.Dot) -> None:
+        """DuckDB's `name.upper()` reads a column where others name a function's schema."""
+        owner = node.this
+        if not isinstance(owner, exp.Identifier | exp.Column):
+            return
+        parts = self.context.parts(owner)
+        if (self.context.dialect == "duckdb" and parts[0] not in ("main", "pg_catalog")) or (
+            self.context.dialect in ("tsql", "fabric") and _is_tsql_method(node.expression)
+        ):
+            owner.replace(exp.column(*reversed(parts[-2:])))  # type: ignore[call-overload]
+        elif isinstance(owner, exp.Column):
+            owner.replace(exp.var(self.context.sql(owner, copy=True)))
+
+    def _column(self, node: exp.Column, usage: Usage) -> None:
+        line = self.context.line(node.this)
+        if isinstance(node.this, exp.Parameter) and node.this.name.isdigit():
+            position = Position(int(node.this.name), (node.table.lower(),))
+            self._put(node, self._add(position, usage))
+        elif isinstance(node.this, exp.Literal) and node.table:
+            # ClickHouse's `pair.1`.
+            owner = exp.column(node.table, node.db or None)
+            node.replace(exp.Dot(this=owner, expression=node.this))
+            self._column(owner, Usage(functions=usage.functions, aggregate=usage.aggregate))
+        elif name := _name(self.context, node, line):
+            key = (name.parts, usage)
+            if key not in self._numbers:
+                self._numbers[key] = self._add(name, usage)
+            node.args = {"this": exp.Identifier(this=placeholder(self._numbers[key]))}
+
+    def _parameter(self, node: exp.Expr, usage: Usage) -> None:
+        if node.name.isdigit() and self.context.dialect == "snowflake":
+            self._put(node, self._add(Position(int(node.name)), usage))
+        else:
+            for name in (node.name.lower(), f"@{node.name.lower()}"):
+                _note_variable(self.context, (name,), self.expr.line)
+
+    def _subquery(self, node: exp.Expr, usage: Usage) -> None:
+        exists = isinstance(node.parent, exp.Exists)
+        stand_in = exp.Select()
+        node.replace(stand_in)
+        if node.args.get("kind") == "STRUCT" and not node.is_star:
+            fields = [_as_field(entry) for entry in node.expressions]
+            node.set("expressions", [exp.Struct(expressions=fields)])
+        number = self._add(Subquery(self.context.query(node), exists), usage)
+        stand_in.set("expressions", [exp.column(placeholder(number))])
+
+    def _star(self, node: exp.Expr, usage: Usage) -> None:
+        counted = isinstance(node.parent, exp.Func) and aggregate_name(node.parent)
+        if isinstance(counted, str) and counted.startswith("count") and node.is_star:
+            self.expr.counts_rows = counted
+            node.replace(exp.Star())
+        elif found := star(self.context, node):
+            number = self._add(found, usage)
+            if isinstance(node, exp.Columns) and not node.args.get("unpack"):
+                self.repeats = self.repeats or number
+            self._put(node, number)
+
+    def _add(self, operand: Operand, usage: Usage) -> int:
+        self.expr.operands.append(operand)
+        self.expr.usages.append(usage)
+        return len(self.expr.operands)
+
+    @staticmethod
+    def _put(node: exp.Expr, number: int) -> None:
+        node.replace(exp.column(placeholder(number)))
+
+
+def _unbracketed(node: exp.Expr) -> exp.Expr:
+    while isinstance(node, exp.Paren):
+        node = node.this
+    return exp.Subquery(this=node) if isinstance(node, exp.Select | exp.SetOperation) else node
+
+
+def _is_tsql_method(call: exp.Expr) -> bool:
+    return bool(re.fullmatch(r"value|query|exist|nodes|tostring|st[a-z]+", call.name.lower()))
+
+
+def _as_field(entry: exp.Expr) -> exp.Expr:
+    if isinstance(entry, exp.Alias):
+        return exp.PropertyEQ(this=entry.args["alias"], expression=entry.this)
+    if isinstance(entry, exp.Column) and isinstance(entry.this, exp.Identifier):
+        return exp.PropertyEQ(this=entry.this.copy(), expression=entry)
+    return entry
+
+
+def _name_fields(struct: exp.Struct) -> None:
+    """Spell `STRUCT(a)` as `STRUCT(a AS a)`, since a placeholder would lose the name."""
+    if not isinstance(struct.parent, exp.Cast):
+        struct.set("expressions", [_as_field(entry) for entry in struct.expressions])
+
+
+def _hide_local_names(node: exp.Comprehension) -> None:
+    local = {
+        name.name.lower() for key in ("expression", "position") if (name := node.args.get(key))
+    }
+    for key in ("this", "expression", "position", "condition"):
+        part = node.args.get(key)
+        for column in list(part.find_all(exp.Column)) if part else ():
+            if column.parts[0].name.lower() in local:
+                column.replace(exp.var(column.sql()))

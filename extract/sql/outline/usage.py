@@ -1,0 +1,140 @@
+"""What a node does with each of its arguments: fields read and written, functions applied."""
+
+import re
+
+from sqlglot import exp
+
+from ...inputs import UNKNOWN_MACRO
+from ..templates import BRANCHES, ELEMENT
+from .model import Usage
+
+OPAQUE = Usage()
+
+# The arguments that reach the result with their fields in place. Arrays count as their elements.
+_HANDS_ON: dict[type, tuple[str, ...]] = {
+    exp.Paren: ("this",),
+    exp.Subquery: ("this",),
+    exp.Alias: ("this",),
+    exp.Kwarg: ("expression",),
+    exp.Array: ("expressions",),
+    exp.ArrayAgg: ("this",),
+    exp.AnyValue: ("this",),
+    exp.Bracket: ("this",),
+    exp.Case: ("ifs", "default"),
+    exp.Coalesce: ("this", "expressions"),
+    exp.Distinct: ("expressions",),
+    exp.Explode: ("this",),
+    exp.Filter: ("this",),
+    exp.FirstValue: ("this",),
+    exp.If: ("true", "false"),
+    exp.IgnoreNulls: ("this",),
+    exp.Lag: ("this", "default"),
+    exp.LastValue: ("this",),
+    exp.Lead: ("this", "default"),
+    exp.Limit: ("this",),
+    exp.Order: ("this",),
+    exp.ParseJSON: ("this",),
+    exp.Window: ("this",),
+}
+_JSON_READS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar)
+_NOT_CALLS = (exp.Connector, exp.Case, exp.If)
+_JSON_TYPES = ("json", "jsonb", "variant", "object", "super")
+# Aggregates that sqlglot parses as unknown functions.
+_AGGREGATES = re.compile(
+    r"\w+_agg|(sum|count|avg|min|max|any|uniq\w*|argm(in|ax))if|uniq\w*|group(uniq)?array\w*"
+    r"|every|list|histogram|product|arbitrary|total|geomean|fsum|favg|count_big|stdevp?|varp?"
+)
+
+
+def function_name(node: exp.Func) -> str:
+    if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc):
+        return node.name.lower()
+    return node.sql_name().lower()
+
+
+def aggregate_name(node: exp.Expr) -> str:
+    """Return what `node` aggregates with, or "" if it does not collapse rows."""
+    if isinstance(node, exp.Anonymous):
+        if not _AGGREGATES.fullmatch(node.name.lower()):
+            return ""
+    elif not isinstance(node, exp.AggFunc | exp.List) or not isinstance(node, exp.Func):
+        return ""
+    elif isinstance(node, exp.Max | exp.Min) and node.expressions:
+        return ""  # SQLite's MAX(a, b) works within a row.
+    call: exp.Expr = node
+    while isinstance(
+        call.parent, exp.Filter | exp.IgnoreNulls | exp.RespectNulls | exp.WithinGroup
+    ):
+        call = call.parent
+    if isinstance(call.parent, exp.Window) and call.arg_key == "this":
+        return ""
+    return function_name(node) + " distinct" * isinstance(node.args.get("this"), exp.Distinct)
+
+
+def field_name(node: exp.Expr) -> str:
+    """Return the field that an entry of a struct or JSON object fills, or "" if it is not fixed."""
+    if isinstance(node, exp.PropertyEQ | exp.JSONKeyValue):
+        return node.this.name.lower() if isinstance(node.this, exp.Identifier | exp.Literal) else ""
+    return node.alias_or_name.lower() if isinstance(node, exp.Alias | exp.Column) else ""
+
+
+def _key_read(node: exp.Expr) -> str | None:
+    """Return the constant path that `node` takes from its first argument."""
+    key = node.args.get("expression")
+    if isinstance(node, exp.Dot | exp.StructExtract):
+        return f"{key.name.lower()}." if isinstance(key, exp.Identifier | exp.Literal) else None
+    if isinstance(node, exp.Bracket) and len(node.expressions) == 1:
+        key = node.expressions[0]
+    elif not isinstance(node, _JSON_READS) or node.expressions:
+        return None
+    if isinstance(key, exp.JSONPath):
+        steps = key.expressions
+        if all(
+            isinstance(s, exp.JSONPathRoot | exp.JSONPathKey | exp.JSONPathSubscript) for s in steps
+        ):
+            keys = [step.this for step in steps if isinstance(step, exp.JSONPathKey)]
+            if all(isinstance(key, str) for key in keys):
+                return "".join(f"{key.lower()}." for key in keys)
+    elif isinstance(key, exp.Literal) and key.is_string:
+        is_list = isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar)
+        keys = key.name.strip("{}").split(",") if is_list else [key.name]
+        return "".join(f"{key.strip().lower()}." for key in keys if not key.strip().isdigit())
+    return None
+
+
+def _hands_on(node: exp.Expr) -> tuple[str, ...]:
+    if isinstance(node, exp.Anonymous) and node.name in (BRANCHES, ELEMENT):
+        return ("expressions",)
+    if isinstance(node, exp.Cast) and node.to.is_type(*_JSON_TYPES):
+        return ("this",)
+    return _HANDS_ON.get(type(node), ())
+
+
+def argument_usages(node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]]:
+    """Return the arguments of `node`, each with how it is used when `node` is used as `usage`."""
+    functions, aggregate, guessed = usage.functions, usage.aggregate, usage.guessed
+    if isinstance(node, exp.Func) and not isinstance(node, _NOT_CALLS):
+        name = function_name(node)
+        if name not in functions and name not in (BRANCHES, ELEMENT):
+            functions = (*functions, name)
+        aggregate = aggregate_name(node) or aggregate
+        guessed = guessed or name.startswith(UNKNOWN_MACRO)
+    other = Usage("", usage.writes, False, functions, aggregate, guessed)
+    arguments = list(node.iter_expressions())
+    if isinstance(node, exp.Struct | exp.JSONObject) and usage.keeps_fields and not usage.reads:
+        entries = []
+        for entry in arguments:
+            name = field_name(entry)
+            filled = Usage("", f"{usage.writes}{name}.", True, functions, aggregate, guessed)
+            is_pair = isinstance(entry, exp.PropertyEQ | exp.JSONKeyValue)
+            entries.append(
+                (entry.expression if name and is_pair else entry, filled if name else other)
+            )
+        return entries
+    key = _key_read(node)
+    whole = _hands_on(node) if key is None else ("this",)
+    if not whole:
+        return [(argument, other) for argument in arguments]
+    reads = (key or "") + usage.reads
+    kept = Usage(reads, usage.writes, usage.keeps_fields, functions, aggregate, guessed)
+    return [(argument, kept if argument.arg_key in whole else other) for argument in arguments]

@@ -1,0 +1,5 @@
+"""`python -m konstruct`."""
+
+from .cli import main
+
+main()

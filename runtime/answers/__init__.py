@@ -1,0 +1,1 @@
+"""The look-ups, each from the store to a result class."""

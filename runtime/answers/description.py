@@ -1,0 +1,60 @@
+"""`describe`."""
+
+from collections import defaultdict
+
+from ..explain.column_types import Types
+from ..explain.grain import keys
+from ..explain.pieces import Pieces
+from ..results import Column, Description
+from ..store import Store
+from .explanation import listed, local
+from .listing import gaps, places
+
+
+def describe(store: Store, id: str) -> Description:
+    kinds = store.values("SELECT kind FROM relation WHERE id IN ?", [id])
+    relation = id if kinds else store.names.split(id)[0]
+    query = 'SELECT "column" FROM has_column WHERE relation IN ? ORDER BY position'
+    ids = store.values(query, [id]) if kinds else [id]
+    nodes = [id, *ids]
+    descriptions = dict(store.rows("SELECT node, text FROM description WHERE node IN ?", nodes))
+    tags = defaultdict(list)
+    for node, tag in store.rows("SELECT node, tag FROM tag WHERE node IN ? ORDER BY ALL", nodes):
+        tags[node].append(tag)
+    pieces = Pieces(store, nodes, deep=ids)
+    types = Types(pieces)
+    columns = []
+    for column in ids:
+        found = local(pieces, column, with_conditions=False) if pieces.writers[column] else None
+        columns.append(
+            Column(
+                id=column,
+                name=store.names.split(column)[1],
+                type=types.name(column),
+                description=descriptions.get(column) or None,
+                tags=tags[column],
+                formula=found.formula if found else None,
+                parts=found.parts if found else [],
+            )
+        )
+    file, line = places(store, [relation]).get(relation, (None, None))
+    lineage = store.values("SELECT lineage FROM coverage WHERE relation IN ?", [relation])
+    return Description(
+        id=id,
+        kind=kinds[0] if kinds else "column",
+        relation=relation,
+        file=file,
+        line=line,
+        description=descriptions.get(id) or None,
+        tags=tags[id],
+        lineage=lineage[0] if lineage else None,
+        columns=columns,
+        conditions=listed(local(pieces, id).conditions),
+        grain=keys(store, relation),
+        reads=store.values("SELECT upstream FROM feeds WHERE relation IN ? ORDER BY 1", [relation]),
+        read_by=store.values(
+            "SELECT relation FROM feeds WHERE upstream IN ? ORDER BY 1", [relation]
+        ),
+        tests=store.values("SELECT DISTINCT test FROM data_test WHERE node IN ? ORDER BY 1", nodes),
+        gaps=gaps(store, [relation]),
+    )

@@ -1,0 +1,123 @@
+"""`explain`."""
+
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from .. import formula
+from ..explain.column_types import Types
+from ..explain.composer import Composer
+from ..explain.conditions import Shown, conditions
+from ..explain.grain import keys
+from ..explain.pieces import Pieces
+from ..explain.trees import text
+from ..results import Condition, English, Explanation, Part, Step
+from ..store import Store
+from .listing import gaps
+
+NamedParts = list[tuple[formula.Leaf, exp.Expr]]
+
+
+@dataclass(frozen=True)
+class Local:
+    """A column or relation in terms of its own query's inputs."""
+
+    formula: str
+    conditions: list[Shown]
+    parts: list[Part]
+
+
+def local(pieces: Pieces, subject: str, with_conditions: bool = True) -> Local:
+    clauses = [clause for node, clause in pieces.labels if node == subject and with_conditions]
+    composer = Composer(pieces, subject, [subject, *clauses], deep=False)
+    dialect = pieces.dialect_of(subject)
+    own = text(composer.formula(), dialect) if subject in pieces.focused else ""
+    shown = conditions(composer) if with_conditions else []
+    return Local(own, shown, _printed(composer.parts(), dialect))
+
+
+def listed(shown: list[Shown]) -> list[Condition]:
+    return [Condition(label=condition.label, sql=condition.sql) for condition in shown]
+
+
+def explain(store: Store, column: str, english: bool) -> Explanation:
+    pieces = Pieces(store, [column], deep=[column])
+    dialect = pieces.dialect_of(column)
+    upstream = _nearest_first(pieces, column)
+    steps = {step: local(pieces, step) for step in upstream if pieces.writers[step]}
+    composer = Composer(pieces, column, [column], deep=True)
+    composed = composer.formula()
+    parts = composer.parts()
+    explanation = Explanation(
+        column=column,
+        type=Types(pieces).name(column),
+        formula=steps[column].formula if steps else text(composed, dialect),
+        composed=text(composed, dialect),
+        parts=_printed(parts, dialect),
+        sources=sorted(source for source in upstream if pieces.is_source(source)),
+        steps=[_step(pieces, step, found) for step, found in steps.items()],
+        gaps=gaps(store, [store.names.split(step)[0] for step in upstream]),
+    )
+    if not english:
+        return explanation
+    return replace(explanation, english=_english(store, column, composed, dialect, steps, parts))
+
+
+def _nearest_first(pieces: Pieces, column: str) -> list[str]:
+    order, seen = [column], {column}
+    for target in order:
+        order += [source for source in pieces.comes_from[target] if source not in seen]
+        seen.update(pieces.comes_from[target])
+    return order
+
+
+def _step(pieces: Pieces, column: str, found: Local) -> Step:
+    writer = pieces.writers[column][0]
+    expression = pieces.expressions[writer.projection]
+    # The line where the value is worked out, not those that pass it on.
+    while not expression.template and len(reads := pieces.reads(expression.id)) == 1:
+        if reads[0] not in pieces.expressions:
+            break
+        expression = pieces.expressions[reads[0]]
+    return Step(
+        column=column,
+        formula=found.formula,
+        parts=found.parts,
+        conditions=listed(found.conditions),
+        file=writer.file,
+        line=expression.line,
+    )
+
+
+def _printed(parts: NamedParts, dialect: str) -> list[Part]:
+    return [
+        Part(name=text(leaf.node(), dialect), formula=text(tree, dialect)) for leaf, tree in parts
+    ]
+
+
+def _english(
+    store: Store,
+    column: str,
+    composed: exp.Expr,
+    dialect: str,
+    steps: dict[str, Local],
+    parts: NamedParts,
+) -> English:
+    from ..english import word
+
+    by_relation: dict[str, dict[tuple[str, str], formula.Condition]] = {}
+    for step, found in steps.items():
+        for shown in found.conditions:
+            relation = store.short(store.names.split(step)[0])
+            by_relation.setdefault(relation, {})[shown.label, shown.sql] = shown.condition
+    grouped = [(name, [found[key] for key in sorted(found)]) for name, found in by_relation.items()]
+    wording = word(store.short(column), composed, dialect, grouped, parts)
+    grain = keys(store, store.names.split(column)[0])
+    return English(
+        sentence=wording.sentence,
+        parts=wording.parts,
+        conditions=dict(wording.conditions),
+        grain=grain[0].sentence if grain else None,
+        names=wording.names,
+        verbatim=wording.verbatim,
+    )

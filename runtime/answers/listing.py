@@ -1,0 +1,115 @@
+"""What a build holds."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from ..results import Build, Gap, Model
+from ..store import Store
+
+EDGES = """
+    SELECT s.relation AS source_relation, s.name AS source_column,
+        t.relation AS target_relation, t.name AS target_column, e.kind
+    FROM edge e JOIN "column" s ON s.id = e.source JOIN "column" t ON t.id = e.target
+    ORDER BY 3, 4, 1, 2, 5"""
+
+_COLUMNS = "SELECT relation, list(name ORDER BY position) AS columns FROM has_column GROUP BY ALL"
+_PLACES = """
+    SELECT DISTINCT ON (relation) relation, file, line FROM (
+        SELECT d.relation, file, line, 1 AS rank
+        FROM declared d JOIN relation r ON r.id = d.relation AND r.kind = d.kind
+        UNION ALL SELECT relation, file, line, 2 FROM writes w JOIN statement s ON s.id = w.statement
+        UNION ALL SELECT relation, file, line, 3 FROM attempted
+    ) ORDER BY rank, file, line"""
+
+
+def as_gaps(rows: Iterable[tuple[Any, ...]]) -> list[Gap]:
+    return [
+        Gap(file=file, line=line, reason=reason, advice=advice, relation=relation or None)
+        for file, line, reason, advice, relation in rows
+    ]
+
+
+def gaps(store: Store, relations: list[str] | None = None) -> list[Gap]:
+    """Return every gap, or those that may hide lineage of `relations`."""
+    query = "SELECT DISTINCT file, line, reason, advice, relation FROM warning {} ORDER BY ALL"
+    if relations is None:
+        return as_gaps(store.rows(query.format("")))
+    return as_gaps(store.rows(query.format("WHERE relation IN ?"), relations))
+
+
+def places(store: Store, relations: list[str]) -> dict[str, tuple[str, int]]:
+    """Return where each relation is defined."""
+    rows = store.rows(f"FROM ({_PLACES}) WHERE relation IN ?", relations)
+    return {relation: (file, line) for relation, file, line in rows}
+
+
+def models(store: Store) -> list[Model]:
+    rows = store.rows(f"""
+        SELECT r.id, r.kind, p.file, p.line, coalesce(h.columns, []), c.lineage
+        FROM coverage c JOIN relation r ON r.id = c.relation
+        JOIN ({_PLACES}) p ON p.relation = r.id
+        LEFT JOIN ({_COLUMNS}) h ON h.relation = r.id""")
+    found = [
+        Model(
+            id=id,
+            name=store.short(id),
+            kind=kind,
+            file=file,
+            line=line,
+            columns=columns,
+            lineage=lineage,
+        )
+        for id, kind, file, line, columns, lineage in rows
+    ]
+    return sorted(found, key=lambda model: model.name)
+
+
+def sources(store: Store) -> list[dict[str, Any]]:
+    """Return the relations whose rows come from outside."""
+    rows = store.rows(f"""
+        SELECT r.id, r.kind, p.file, coalesce(h.columns, [])
+        FROM relation r ANTI JOIN coverage c ON c.relation = r.id
+        LEFT JOIN ({_PLACES}) p ON p.relation = r.id
+        LEFT JOIN ({_COLUMNS}) h ON h.relation = r.id
+        WHERE r.kind <> 'exposure' ORDER BY r.id""")
+    return [
+        {"id": id, "name": store.short(id), "kind": kind, "file": file, "columns": columns}
+        for id, kind, file, columns in rows
+    ]
+
+
+def tasks(store: Store) -> list[dict[str, Any]]:
+    rows = store.rows("SELECT id, file, line FROM task ORDER BY ALL")
+    return [{"name": name, "file": file, "line": line} for name, file, line in rows]
+
+
+def summary(store: Store) -> Build:
+    lineage = Counter(store.values("SELECT lineage FROM coverage"))
+    relations, columns, edges = store.rows("""
+        SELECT (SELECT count(*) FROM relation), (SELECT count(*) FROM "column"),
+            (SELECT count(*) FROM edge)""")[0]
+    return Build(
+        engine=store.about["engine"],
+        relations=relations,
+        columns=columns,
+        edges=edges,
+        models=lineage.total(),
+        complete=lineage["complete"],
+        partial=lineage["partial"],
+        none=lineage["none"],
+        gaps=gaps(store),
+    )
+
+
+def showcase(store: Store) -> str | None:
+    """Return a column that is worth explaining: calculated, and from other calculated ones."""
+    found = store.values("""
+        SELECT e.target FROM value_edge e
+        JOIN "column" c ON c.id = e.target AND c.name <> '*'
+        JOIN coverage v ON v.relation = c.relation
+        LEFT JOIN value_edge earlier ON earlier.target = e.source AND earlier.keeps_fields = 0
+        GROUP BY e.target, v.lineage
+        ORDER BY v.lineage <> 'complete', min(e.keeps_fields), count(earlier.source) = 0, e.target
+        LIMIT 1""")
+    return found[0] if found else None

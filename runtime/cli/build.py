@@ -1,0 +1,73 @@
+"""`konstruct build`."""
+
+import shlex
+import time
+from pathlib import Path
+
+import click
+
+from ..answers.listing import showcase
+from ..datalog import ENGINES
+from ..extraction import OUTPUT_FOLDER
+from ..project import Project
+from .common import counted, emit_json, json_option, say, showing_progress
+
+SHOWN_WARNINGS = 3
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", default=".")
+@click.option("--dialect", help="The dialect of plain SQL files, such as snowflake or postgres.")
+@click.option("--engine", type=click.Choice(ENGINES), help="What runs the rules.")
+@click.option("--strict", is_flag=True, help="Exit 1 if anything could not be followed.")
+@click.option("--no-compiled", is_flag=True, help="Ignore dbt's compiled SQL.")
+@click.option("--full", is_flag=True, help="Start afresh, without the cache.")
+@json_option
+@click.pass_context
+def build(
+    context: click.Context,
+    folder: str,
+    dialect: str | None,
+    engine: str | None,
+    strict: bool,
+    no_compiled: bool,
+    full: bool,
+    as_json: bool,
+) -> None:
+    """Read the repository and write konstruct-out/."""
+    started = time.monotonic()
+    root: Path = context.obj / folder
+    project = Project(root, dialect=dialect, engine=engine, compiled=False if no_compiled else None)
+    with showing_progress(project):
+        built = project.build(full=full)
+    if as_json:
+        emit_json(built.to_dict())
+    else:
+        sizes = [counted(built.models, "model"), counted(built.columns, "column")]
+        seconds = time.monotonic() - started
+        say(
+            f"Built {', '.join(sizes)} and {counted(built.edges, 'edge')} in {seconds:.1f} s.",
+            bold=True,
+        )
+        say(
+            f"Coverage: {built.complete:,} complete, {built.partial:,} partial, {built.none:,} none."
+        )
+        if built.gaps:
+            report = root / OUTPUT_FOLDER / "REPORT.md"
+            say(
+                f"{counted(len(built.gaps), 'warning')}, with what to do, in {report}:", fg="yellow"
+            )
+            for gap in built.gaps[:SHOWN_WARNINGS]:
+                say(f"  {gap.file}:{gap.line}: {gap.reason}")
+        else:
+            say("No warnings.")
+        _suggest(project, root)
+    context.exit(int(strict and bool(built.gaps)))
+
+
+def _suggest(project: Project, root: Path) -> None:
+    store = project._store()
+    column = showcase(store)
+    question = ["explain", store.short(column), "--english"] if column else ["list", "models"]
+    place = ["-C", str(root)] if project.root != Path.cwd() else []
+    say(f"\nTry: {shlex.join(['konstruct', *place, *question])}")

@@ -1,0 +1,55 @@
+"""`konstruct describe`."""
+
+import click
+
+from ..project import Project
+from .common import (
+    all_option,
+    columns,
+    cut_columns,
+    emit_json,
+    heading,
+    json_option,
+    pass_project,
+    say,
+    show_gaps,
+)
+from .explain import show_parts
+
+MAX_LISTED = 20
+
+
+@click.command()
+@click.argument("name")
+@all_option
+@json_option
+@pass_project
+def describe(project: Project, name: str, everything: bool, as_json: bool) -> None:
+    """Show a relation's columns and conditions, or one column."""
+    found = project.describe(name)
+    if as_json:
+        emit_json(found.to_dict())
+        return
+    short = project._names.short
+    say(f"{short(found.id)} ({found.kind})", bold=True)
+    if found.description:
+        say(f"  {' '.join(found.description.split())}")
+    facts = [
+        ("id", found.id),
+        ("file", f"{found.file}:{found.line}" if found.file else ""),
+        ("lineage", found.lineage or ""),
+        ("tags", ", ".join(found.tags)),
+        *(("grain", key.sentence) for key in found.grain),
+    ]
+    columns([fact for fact in facts if fact[1]])
+    heading("Columns", len(found.columns))
+    columns([(c.name, c.type or "", f"= {c.formula}" if c.formula else "") for c in found.columns])
+    show_parts([part for column in found.columns for part in column.parts], 4)
+    if found.conditions:
+        heading("Conditions", len(found.conditions))
+        columns([(condition.label, condition.sql) for condition in found.conditions])
+    for title, ids in (("Reads", found.reads), ("Read by", found.read_by), ("Tests", found.tests)):
+        if ids:
+            heading(title, len(ids))
+            cut_columns([(short(id),) for id in ids], MAX_LISTED, everything)
+    show_gaps("Gaps", found.gaps, everything)

@@ -1,0 +1,135 @@
+"""`konstruct trace`, `impact` and `path`."""
+
+from collections import Counter
+
+import click
+
+from ..names import Names
+from ..project import Project
+from ..results import Node, Reach
+from .common import (
+    all_option,
+    columns,
+    counted,
+    cut_columns,
+    emit_json,
+    heading,
+    json_option,
+    pass_project,
+    say,
+    show_gaps,
+)
+
+MAX_LISTED = 25
+_USERS = {"exposure": "Dashboards and other exposures", "task": "Tasks", "test": "Tests"}
+
+
+@click.command()
+@click.argument("name")
+@all_option
+@json_option
+@pass_project
+def trace(project: Project, name: str, everything: bool, as_json: bool) -> None:
+    """Show what a column or relation comes from."""
+    reach = project.trace(name)
+    if as_json:
+        emit_json(reach.to_dict())
+        return
+    names = project._names
+    values, rows = _split(reach)
+    # A column decides rows by a condition, and a relation by having them.
+    deciding = [node for node in rows if node.kind == "column"] or rows
+    say(
+        f"{names.short(reach.id)} {_headline('comes from', reach, values or deciding, names)}",
+        bold=True,
+    )
+    _section("Its value comes from", [_row(n, names, "into") for n in values], everything)
+    _section("Its rows are decided by", [_row(n, names, "in") for n in deciding], everything)
+    _finish(reach, names, everything)
+
+
+@click.command()
+@click.argument("name")
+@all_option
+@json_option
+@pass_project
+def impact(project: Project, name: str, everything: bool, as_json: bool) -> None:
+    """Show what a change to a column or relation can change."""
+    reach = project.impact(name)
+    if as_json:
+        emit_json(reach.to_dict())
+        return
+    names = project._names
+    values, rows = _split(reach)
+    say(
+        f"{names.short(reach.id)} {_headline('can change', reach, [*values, *rows], names)}",
+        bold=True,
+    )
+    _section("Its value reaches", [_row(n, names, "from") for n in values], everything)
+    relations = [_row(node, names, "by") for node in rows if node.kind != "column"]
+    _section("Rows change, and so can any column, in", relations, everything)
+    _finish(reach, names, everything)
+
+
+@click.command()
+@click.argument("one", metavar="A")
+@click.argument("other", metavar="B")
+@json_option
+@pass_project
+def path(project: Project, one: str, other: str, as_json: bool) -> None:
+    """Show how two columns or relations connect."""
+    route = project.path(one, other)
+    short = project._names.short
+    if as_json:
+        emit_json(route.to_dict())
+    elif not route.hops:
+        say(f"No path is known between {short(route.source)} and {short(route.target)}.", bold=True)
+        show_gaps("Gaps that could hide one", route.gaps, everything=True)
+    else:
+        verb = "flows into" if route.via == "value" else "decides rows behind"
+        say(f"{short(route.source)} {verb} {short(route.target)}", bold=True)
+        say(f"\n  {short(route.source)}")
+        columns(
+            [
+                (
+                    f"-> {short(hop.target)}",
+                    ", ".join([*hop.kinds, *["assumed"] * hop.assumed]),
+                    f"{hop.file}:{hop.line}" if hop.file else "",
+                )
+                for hop in route.hops
+            ]
+        )
+
+
+def _split(reach: Reach) -> tuple[list[Node], list[Node]]:
+    data = [node for node in reach.nodes if node.kind not in _USERS]
+    return [n for n in data if n.via == "value"], [n for n in data if n.via == "rows"]
+
+
+def _headline(verb: str, reach: Reach, nodes: list[Node], names: Names) -> str:
+    owners = [names.split(node.id)[0] for node in nodes if node.kind == "column"]
+    relations = counted(len({*owners, *(n.id for n in nodes if n.kind != "column")}), "relation")
+    found = [f"{counted(len(owners), 'column')} in {relations}" if owners else relations] * bool(
+        nodes
+    )
+    users = Counter(node.kind for node in reach.nodes if node.kind in _USERS)
+    found += [counted(users[kind], kind) for kind in _USERS if users[kind]]
+    nothing = "nothing that could be followed" if reach.gaps else "nothing else in this repository"
+    return f"{verb} {', '.join(found) or nothing}."
+
+
+def _row(node: Node, names: Names, word: str) -> tuple[str, str, str]:
+    previous = f"{word} {names.short(node.previous)}" + " (assumed)" * node.assumed
+    return counted(node.hops, "hop"), names.short(node.id), previous
+
+
+def _section(title: str, rows: list[tuple[str, str, str]], everything: bool) -> None:
+    if rows:
+        heading(title, len(rows))
+        cut_columns(rows, MAX_LISTED, everything)
+
+
+def _finish(reach: Reach, names: Names, everything: bool) -> None:
+    for kind, title in _USERS.items():
+        _section(title, [_row(n, names, "on") for n in reach.nodes if n.kind == kind], everything)
+    show_gaps("Gaps that could hide more", reach.gaps, everything)

@@ -1,0 +1,1 @@
+"""Composes formulas, conditions and their English from the stored expressions."""

@@ -1,0 +1,268 @@
+"""Builds a formula's tree, naming each column by the reading that it comes through."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from sqlglot import exp
+
+from ..formula import Leaf
+from .pieces import Entry, Expression, Operand, Pieces
+from .sharing import parts_to_name
+from .trees import either, filled
+
+# How many readings of one CTE have their conditions listed, and how many a subquery's FROM names.
+MAX_READINGS = 8
+
+Offsets = dict[str, int]
+
+
+@dataclass(frozen=True)
+class Way:
+    """How the composition came to a scope."""
+
+    # The column or relation whose query this is.
+    subject: str
+    # For each scope on the way, how many readings of each relation come before those under it.
+    offsets: dict[str, Offsets] = field(default_factory=dict)
+    # The models passed, innermost first: who read each, and its reading's number or 0.
+    through: tuple[tuple[str, str, int], ...] = ()
+    # The inputs by which they were read.
+    scans: tuple[str, ...] = ()
+
+    def into(self, pieces: Pieces, entry: Entry) -> Way:
+        before = self.offsets.get(entry.scope, {})
+        added = {read: before.get(read, 0) + n for read, n in pieces.offsets[entry.id].items()}
+        return replace(self, offsets={**self.offsets, entry.read: added})
+
+
+class Composer:
+    """Composes `roots`: down to the sources if `deep`, and else to their queries' inputs."""
+
+    def __init__(self, pieces: Pieces, subject: str, roots: list[str], deep: bool) -> None:
+        self.pieces = pieces
+        self.subject = subject
+        self.deep = deep
+        self._named = dict.fromkeys(parts_to_name(pieces, roots, self._expands))
+        self._part_names: dict[str, Leaf] = {}
+        self._part_subjects: dict[str, str] = {}
+        self._part_readings: dict[str, list[Offsets]] = {}
+        self._readers = Counter(entry.read for entry in pieces.entries.values())
+        self._open: set[str] = set()
+        # For each subquery being composed, the relations named inside it, by their scans.
+        self._from_lists: list[dict[str, dict[str, exp.Expr]]] = []
+
+    def _expands(self, column: str) -> bool:
+        return (self.deep or column == self.subject) and bool(self.pieces.writers[column])
+
+    def formula(self) -> exp.Expr:
+        return self._written(self.subject, Way(self.subject))
+
+    def parts(self) -> list[tuple[Leaf, exp.Expr]]:
+        """Return the parts that the trees made so far have named, and those that they name."""
+        found = []
+        for node in self._named:
+            if leaf := self._part_names.get(node):
+                self._part_readings = {}
+                way = Way(self._part_subjects[node])
+                is_column = node not in self.pieces.expressions
+                found.append(
+                    (leaf, self._written(node, way) if is_column else self.tree(node, way))
+                )
+        return found
+
+    def ways(self) -> Iterator[tuple[str, Way, bool]]:
+        """Yield each scope that bears on the subject, once for each reading of it.
+
+        The flag is false for the one way that stands for all readings past the limit.
+        """
+        pieces = self.pieces
+        numbered = {read for node, read in pieces.numbered if node == self.subject}
+        seen: dict[str, list[Offsets]] = {}
+        pending = [(scope, Way(self.subject)) for scope in reversed(pieces.roots[self.subject])]
+        while pending:
+            scope, way = pending.pop()
+            shown = {read: n for read, n in way.offsets.get(scope, {}).items() if read in numbered}
+            earlier = seen.setdefault(scope, [])
+            if shown in earlier or len(earlier) > MAX_READINGS:
+                continue
+            earlier.append(shown)
+            yield scope, way, len(earlier) <= MAX_READINGS
+            for entry in reversed(pieces.scopes[scope].entries):
+                if entry.read in pieces.scopes and (self.subject, entry.id) in pieces.followed:
+                    pending.append((entry.read, way.into(pieces, entry)))
+
+    def tree(self, id: str, way: Way) -> exp.Expr:
+        expression = self.pieces.expressions[id]
+        scope = self.pieces.scopes[expression.scope]
+        self._open.add(id)
+        try:
+            if not expression.template:
+                nodes = [
+                    node for n in expression.operands for node in self._operand(expression, n, way)
+                ]
+                kind = "INTERSECT" if scope.kind == "intersect" else "UNION"
+                return either(kind, nodes) if nodes else exp.column(expression.name)
+            is_query = bool(expression.keyword) and expression.template.startswith("SELECT ")
+            return filled(
+                expression.template,
+                scope.dialect,
+                lambda n: self._operand(expression, n, way),
+                is_query,
+            )
+        finally:
+            self._open.discard(id)
+
+    def extra_operands(self, clause: Expression, way: Way, first: int) -> list[exp.Expr]:
+        """Return operands that the template has no place for, as those of ORDER BY ALL."""
+        return [
+            node for n in clause.operands if n >= first for node in self._operand(clause, n, way)
+        ]
+
+    def _written(self, column: str, way: Way) -> exp.Expr:
+        self._open.add(column)
+        try:
+            nodes = [self.tree(writer.projection, way) for writer in self.pieces.writers[column]]
+        finally:
+            self._open.discard(column)
+        if self.pieces.is_source(column) and (self.deep or not nodes):
+            nodes.insert(0, self._leaf(column, 0, way).node())
+        return either("UNION", nodes)
+
+    def _operand(self, expression: Expression, number: int, way: Way) -> list[exp.Expr]:
+        operands = expression.operands.get(number, [])
+        if query := next((operand for operand in operands if operand.kind == "subquery"), None):
+            values = [operand for operand in operands if operand.kind == "projection"]
+            return [self._subquery(self.pieces.entries[query.entry], values, way)]
+        return [self._read(operand, way) for operand in operands]
+
+    def _read(self, operand: Operand, way: Way) -> exp.Expr:
+        kind, read, entry = operand
+        if kind == "unbound":
+            return exp.column(*reversed(read.split(".")[-2:]))  # type: ignore[call-overload,no-any-return]
+        if kind == "column":
+            return self._column(read, self.pieces.entries[entry], way)
+        inner = way.into(self.pieces, self.pieces.entries[entry]) if entry else way
+        if read in self._open:
+            # A recursive CTE reads its own earlier rows.
+            expression = self.pieces.expressions[read]
+            return Leaf(self.pieces.scopes[expression.scope].name, expression.name).node()
+        return (
+            self._named_projection(read, inner) if read in self._named else self.tree(read, inner)
+        )
+
+    def _reading(self, entry: Entry, way: Way) -> int:
+        if (way.subject, entry.read) not in self.pieces.numbered:
+            return 0
+        return 1 + way.into(self.pieces, entry).offsets[entry.read].get(entry.read, 0)
+
+    def _column(self, column: str, entry: Entry, way: Way) -> exp.Expr:
+        reading = self._reading(entry, way)
+        composes = self.deep and column not in self._open and self._expands(column)
+        if composes and column not in self._named:
+            through = ((way.subject, entry.read, reading), *way.through)
+            return self._written(column, Way(column, {}, through, (*way.scans, entry.id)))
+        leaf = self._leaf(column, reading, way)
+        if composes:
+            self._part_names.setdefault(column, replace(leaf, reading=0, through=()))
+            self._part_subjects[column] = column
+        for from_list in self._from_lists:
+            for scan in (*way.scans, entry.id):
+                from_list.setdefault(scan, {})[leaf.qualifier] = _table(leaf)
+        return leaf.node()
+
+    def _leaf(self, column: str, reading: int, way: Way) -> Leaf:
+        relation, name = self.pieces.names.split(column)
+        return replace(
+            self._relation(relation, reading, way),
+            column=name,
+            type=self.pieces.types.get(column, ""),
+        )
+
+    def _relation(self, relation: str, reading: int, way: Way) -> Leaf:
+        short = self.pieces.names.short
+        through = tuple(
+            (short(model), number)
+            for reader, model, number in way.through
+            if number or (reader, model, relation) in self.pieces.detours
+        )
+        return Leaf(short(relation), "", reading, through)
+
+    def _named_projection(self, id: str, way: Way) -> exp.Expr:
+        expression = self.pieces.expressions[id]
+        if id not in self._part_names:
+            owner = self.pieces.scopes[expression.scope].name or "query"
+            if self.deep:
+                model = self.pieces.names.split(way.subject)[0]
+                owner = f"{self.pieces.names.short(model).rpartition('.')[2]}.{owner}"
+            leaf = Leaf(owner, expression.name or "part")
+            if leaf in self._part_names.values():
+                leaf = replace(leaf, column=f"{leaf.column}_{len(self._part_names) + 1}")
+            self._part_names[id], self._part_subjects[id] = leaf, way.subject
+        reading = 0
+        if self._readers[expression.scope] > 1:
+            offsets = way.offsets.get(expression.scope, {})
+            seen = self._part_readings.setdefault(expression.scope, [])
+            seen += [offsets] * (offsets not in seen)
+            reading = seen.index(offsets) + 1
+        short = self.pieces.names.short
+        through = tuple((short(model), number) for _, model, number in way.through if number)
+        return replace(self._part_names[id], reading=reading, through=through).node()
+
+    def _subquery(self, entry: Entry, values: list[Operand], way: Way) -> exp.Expr:
+        inner = way.into(self.pieces, entry)
+        self._from_lists.append({})
+        selected = [self._read(value, way) for value in values] or [exp.Literal.number(1)]
+        query = exp.Select(expressions=selected)
+        for clause in self.pieces.scopes[entry.read].clauses:
+            _add_clause(query, clause.keyword, lambda: self.tree(clause.id, inner))  # noqa: B023
+        tables = self._from_list(entry.read, inner, self._from_lists.pop())
+        if tables:
+            query.set("from_", exp.From(this=tables[0]))
+            query.set("joins", [exp.Join(this=table) for table in tables[1:]])
+        return query
+
+    def _from_list(
+        self, scope: str, way: Way, named: dict[str, dict[str, exp.Expr]]
+    ) -> list[exp.Expr]:
+        """Return the relations under a subquery, as its columns name them."""
+        tables: dict[str, exp.Expr] = {}
+        pending = [(entry, way) for entry in reversed(self.pieces.scopes[scope].entries)]
+        for _ in range(MAX_READINGS * len(self.pieces.entries)):
+            if not pending:
+                break
+            entry, way = pending.pop()
+            if entry.role == "subquery" or (way.subject, entry.id) not in self.pieces.followed:
+                continue
+            if entry.read in self.pieces.scopes:
+                inner = way.into(self.pieces, entry)
+                pending += [(e, inner) for e in reversed(self.pieces.scopes[entry.read].entries)]
+            elif entry.id in named:
+                tables |= named[entry.id]
+            else:
+                leaf = self._relation(entry.read, self._reading(entry, way), way)
+                tables[leaf.qualifier] = _table(leaf)
+        return list(tables.values())
+
+
+def _table(leaf: Leaf) -> exp.Expr:
+    column = leaf.node().args
+    return exp.Table(this=column.get("table"), db=column.get("db"), catalog=column.get("catalog"))
+
+
+def _add_clause(query: exp.Select, keyword: str, tree: Callable[[], exp.Expr]) -> None:
+    """Give a subquery those of its own clauses that need no FROM to stand in."""
+    if keyword in ("WHERE", "JOIN ON"):
+        query.where(tree(), copy=False)
+    elif keyword == "HAVING":
+        query.having(tree(), copy=False)
+    elif keyword == "DISTINCT":
+        query.set("distinct", exp.Distinct())
+    elif keyword in ("GROUP BY", "LIMIT"):
+        holder = tree()
+        if keyword == "GROUP BY" and not holder.args.get("group"):
+            holder.set("group", exp.Group(expressions=holder.expressions))
+        for key in ("group", "order", "limit", "offset"):
+            query.set(key, holder.args.get(key) or query.args.get(key))

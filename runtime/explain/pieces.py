@@ -1,0 +1,114 @@
+"""The pieces of the queries that bear on a question, as queries/explain.dl gives them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..store import Store
+
+
+class Operand(NamedTuple):
+    # column, projection, subquery or unbound.
+    kind: str
+    read: str
+    entry: str
+
+
+class Entry(NamedTuple):
+    id: str
+    scope: str
+    role: str
+    # A stored relation, or a scope.
+    read: str
+
+
+class Writer(NamedTuple):
+    file: str
+    line: int
+    action: str
+    projection: str
+
+
+@dataclass
+class Expression:
+    id: str
+    scope: str
+    name: str
+    template: str
+    line: int
+    keyword: str = ""
+    sql: str = ""
+    operands: dict[int, list[Operand]] = field(default_factory=dict)
+
+
+@dataclass
+class Scope:
+    kind: str
+    name: str
+    dialect: str
+    entries: list[Entry] = field(default_factory=list)
+    clauses: list[Expression] = field(default_factory=list)
+
+
+class Pieces:
+    def __init__(self, store: Store, nodes: Sequence[str], deep: Sequence[str]) -> None:
+        """Take in `nodes`, and every column that the values of those in `deep` come from."""
+        rows = store.ask("explain", asked=[(n,) for n in nodes], deep=[(n,) for n in deep])
+        self.names = store.names
+        self.focused = {column for (column,) in rows["focused"]}
+        self.types: dict[str, str] = dict(rows["types"])
+        self.followed = set(rows["followed"])
+        self.numbered = set(rows["numbers"])
+        self.detours = set(rows["detours"])
+        self.scopes = {id: Scope(*rest) for id, *rest in rows["scopes"]}
+        self.entries: dict[str, Entry] = {}
+        for scope, _, id, role, read in rows["inputs"]:
+            self.entries[id] = Entry(id, scope, role, read)
+            self.scopes[scope].entries.append(self.entries[id])
+        self.expressions = {row[0]: Expression(*row) for row in rows["expressions"]}
+        for id, scope, keyword, template, sql, line in rows["clauses"]:
+            self.expressions[id] = Expression(id, scope, "", template, line, keyword, sql)
+            self.scopes[scope].clauses.append(self.expressions[id])
+        for id, number, *operand in rows["operands"]:
+            self.expressions[id].operands.setdefault(number, []).append(Operand(*operand))
+        self.comes_from: defaultdict[str, list[str]] = defaultdict(list)
+        for target, source in rows["comes_from"]:
+            self.comes_from[target].append(source)
+        self.roots: defaultdict[str, list[str]] = defaultdict(list)
+        for node, scope in rows["root"]:
+            self.roots[node].append(scope)
+        self.writers: defaultdict[str, list[Writer]] = defaultdict(list)
+        for column, projection, *statement in rows["writer"]:
+            self.writers[column].append(Writer(*statement, projection))  # type: ignore[call-arg]
+        for writers in self.writers.values():
+            writers.sort()
+        self.offsets: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        for id, read, earlier in rows["offsets"]:
+            self.offsets[id][read] = earlier
+        self.labels: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+        for node, clause, label in rows["shown"]:
+            self.labels[node, clause].append(label)
+
+    def dialect(self, expression: Expression) -> str:
+        return self.scopes[expression.scope].dialect
+
+    def dialect_of(self, node: str) -> str:
+        return next((self.scopes[scope].dialect for scope in self.roots[node]), "")
+
+    def is_source(self, column: str) -> bool:
+        """A column that is only ever updated got its first values from outside."""
+        return all(writer.action == "update" for writer in self.writers[column])
+
+    def reads(self, node: str) -> list[str]:
+        """Return the expressions and columns that a node's formula holds, once for each use."""
+        if node not in self.expressions:
+            return [writer.projection for writer in self.writers[node]]
+        found = []
+        for operands in self.expressions[node].operands.values():
+            for kind, read, entry in operands:
+                if kind == "subquery":
+                    found += [clause.id for clause in self.scopes[self.entries[entry].read].clauses]
+                elif kind != "unbound":
+                    found.append(read)
+        return found

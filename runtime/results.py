@@ -1,0 +1,191 @@
+"""What a `Project` returns. `to_dict` gives what the command's `--json` prints."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gap(Result):
+    """Something that could not be followed."""
+
+    file: str
+    line: int
+    reason: str
+    advice: str
+    # The relation whose lineage it may hide, when that is known.
+    relation: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Build(Result):
+    engine: str
+    relations: int
+    columns: int
+    edges: int
+    models: int
+    # How many models have each degree of column lineage.
+    complete: int
+    partial: int
+    none: int
+    gaps: list[Gap]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(Result):
+    """A relation that a query builds."""
+
+    id: str
+    name: str
+    kind: str
+    file: str
+    line: int
+    columns: list[str]
+    # complete, partial or none.
+    lineage: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node(Result):
+    id: str
+    # column, test, task, or a relation's kind.
+    kind: str
+    hops: int
+    # "value" when a value reaches it, and "rows" when only the choice of rows does.
+    via: str
+    # The node that it was reached from.
+    previous: str
+    # A step on the way rests on an assumption.
+    assumed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reach(Result):
+    """What lies upstream or downstream of `id`, and the gaps that could hide more."""
+
+    id: str
+    nodes: list[Node]
+    gaps: list[Gap]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hop(Result):
+    source: str
+    target: str
+    # Kinds of edge; `rows` where one relation feeds another, and `column` from one to its column.
+    kinds: list[str]
+    file: str | None
+    line: int | None
+    assumed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Route(Result):
+    """A shortest way from `source` to `target`. With no hops, none is known."""
+
+    source: str
+    target: str
+    via: str | None
+    hops: list[Hop]
+    gaps: list[Gap]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition(Result):
+    label: str
+    sql: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part(Result):
+    """A shared part of a long formula, which the formula names and does not repeat."""
+
+    name: str
+    formula: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step(Result):
+    column: str
+    formula: str
+    parts: list[Part]
+    conditions: list[Condition]
+    file: str
+    line: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Key(Result):
+    """Columns that are unique together. With none, the relation has at most one row."""
+
+    columns: list[str]
+    rests_on: list[str]
+    sentence: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class English(Result):
+    sentence: str
+    # A sentence for each shared part.
+    parts: list[str]
+    # The wordings of each relation's conditions, nearest relation first.
+    conditions: dict[str, list[str]]
+    grain: str | None
+    # From each name in square brackets to its column.
+    names: dict[str, str]
+    # All that is quoted as SQL.
+    verbatim: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation(Result):
+    column: str
+    type: str | None
+    formula: str
+    composed: str
+    parts: list[Part]
+    sources: list[str]
+    steps: list[Step]
+    gaps: list[Gap]
+    english: English | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value or key != "english"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column(Result):
+    id: str
+    name: str
+    type: str | None
+    description: str | None
+    tags: list[str]
+    # In terms of the relations that its own query reads; None for a source's column.
+    formula: str | None
+    parts: list[Part]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description(Result):
+    """A relation, or one column with what is known of its relation."""
+
+    id: str
+    kind: str
+    relation: str
+    file: str | None
+    line: int | None
+    description: str | None
+    tags: list[str]
+    lineage: str | None
+    columns: list[Column]
+    conditions: list[Condition]
+    grain: list[Key]
+    reads: list[str]
+    read_by: list[str]
+    tests: list[str]
+    gaps: list[Gap]
