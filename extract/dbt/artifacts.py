@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..facts import Facts
-from ..workspace import Workspace
+from ..workspace import Workspace, stamp
 from . import causes
 from .packages import INSTALL_FOLDERS, Package
 
@@ -112,6 +112,7 @@ class Catalog(msgspec.Struct):
 class Artifacts:
     manifest: Manifest = field(default_factory=Manifest)
     manifest_file: str = ""
+    manifest_stamp: str = ""
     catalog: Catalog = field(default_factory=Catalog)
     catalog_file: str = ""
 
@@ -156,6 +157,8 @@ class ArtifactFinder:
         return list(found.values())
 
     def _with_catalog(self, artifacts: Artifacts, folder: str) -> Artifacts:
+        if artifacts.manifest_file:
+            artifacts.manifest_stamp = stamp(self._workspace.path(artifacts.manifest_file))
         file = posixpath.join(folder, "catalog.json")
         if catalog := self._decode(file, Catalog, is_expected=True):
             artifacts.catalog, artifacts.catalog_file = catalog, file

@@ -1,9 +1,12 @@
 """A node's config, from dbt_project.yml, its YAML entry and its own `config()` calls."""
 
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from .documents import as_dict, as_list, line_of
 from .jinja.rendering import Rendering
+from .memo import Job, Memo, fingerprint
 from .packages import Package
 from .project import Node
 from .values import Values
@@ -23,11 +26,27 @@ _SYNONYMS = {
 
 
 class Configurer:
-    def __init__(self, values: Values) -> None:
+    def __init__(self, values: Values, memo: Memo) -> None:
         self._values = values
+        self._memo = memo
         self._levels: dict[int, dict[str, Any]] = {}
 
-    def configure(self, node: Node) -> None:
+    def configure(self, nodes: list[Node]) -> None:
+        project = self._values.project
+        calling, jobs = [], []
+        for node in nodes:
+            first, last = self._layers(node)
+            node.config = merged(*first, *last)
+            if node.code and node.language == "sql" and project.macros.may_configure(node.code):
+                calling.append((node, first, last))
+                key = fingerprint("config", project.fingerprint, node.fingerprint())
+                jobs.append(Job(key, 0.1 + node.code.count("{%") / 5, partial(self._calls, node)))
+        results = self._memo.results(jobs, list[dict[str, Any]])
+        for (node, first, last), calls in zip(calling, results, strict=True):
+            node.config = merged(*first, *calls, *last)
+
+    def _layers(self, node: Node) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+        """Return the settings that `config()` overrides, and those that override it."""
         root = self._values.project.root
         line = line_of(node.properties)
         own = {key: node.properties[key] for key in ("meta", "tags") if key in node.properties}
@@ -37,10 +56,7 @@ class Configurer:
         ]
         # The root project has the last word on a package's nodes.
         last = self._inherited(root, node) if node.package is not root else []
-        first = [*self._inherited(node.package, node), node.config, *stated]
-        node.config = merged(*first, *last)
-        if calls := self._calls(node):
-            node.config = merged(*first, *calls, *last)
+        return [*self._inherited(node.package, node), node.config, *stated], last
 
     def _inherited(self, owner: Package, node: Node) -> list[dict[str, Any]]:
         layers = []
@@ -62,17 +78,11 @@ class Configurer:
         return layers
 
     def _calls(self, node: Node) -> list[dict[str, Any]]:
-        if node.code is None or node.language != "sql":
-            return []
         project = self._values.project
-        if not project.macros.may_configure(node.code):
-            return []
         rendering = Rendering(self._values.templates, project, node.package, node)
-        try:
-            with rendering.active() as templates:
-                templates.run(node.code, project.macros.may_configure)
-        except Exception:
-            pass  # The real rendering meets the same error, and reports it.
+        # The real rendering meets any error again, and reports it.
+        with suppress(Exception), rendering.active() as templates:
+            templates.run(node.code or "", project.macros.may_configure)
         return rendering.configs
 
 

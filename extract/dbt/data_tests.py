@@ -7,7 +7,7 @@ from typing import Any
 
 from ..facts import Facts
 from ..workspace import Workspace
-from .documents import Items, as_bool, as_dict, as_list, line_of, named
+from .documents import Items, as_bool, as_dict, as_list, line_of
 from .jinja.adapter import relation_id
 from .jinja.relations import unquoted
 from .project import Node
@@ -37,11 +37,6 @@ class DataTests:
         self._facts = facts
         self._taken: Counter[str] = Counter()
 
-    def declare(self, node: Node) -> None:
-        self._declare_entry(node, node.properties, "")
-        for column in named(node.properties.get("columns")):
-            self._declare_entry(node, column, str(column["name"]))
-
     def declare_singular(self, workspace: Workspace) -> None:
         for package in self._project.packages:
             for file, path in package.files.get("test", ()):
@@ -51,7 +46,8 @@ class DataTests:
                     for relation, line in literal_references(text, node, self._project).items():
                         self._facts.add("data_test", test, "singular", relation, file, line)
 
-    def _declare_entry(self, node: Node, entry: dict[str, Any], column: str) -> None:
+    def declare(self, node: Node, entry: dict[str, Any], column: str = "") -> None:
+        """Record the tests and constraints in the entry of a node, or of one of its columns."""
         if tests := entry.get("data_tests") or entry.get("tests"):
             for at, test in enumerate(as_list(tests)):
                 line = tests.lines[at] if isinstance(tests, Items) else line_of(entry)

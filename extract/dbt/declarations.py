@@ -7,7 +7,7 @@ from ..inputs import Inputs, Table
 from ..workspace import Workspace
 from . import causes
 from .data_tests import DataTests
-from .documents import as_dict, as_list, line_of, named
+from .documents import Entry, as_dict, as_list, line_of, named
 from .jinja.relations import unquoted
 from .project import Node
 from .references import literal_references
@@ -32,23 +32,31 @@ class Declarations:
 
     def declare(self, node: Node) -> None:
         id, add = node.relation.id, self._facts.add
+        listed = named(node.properties.get("columns"))
+        columns = {unquoted(column["name"]).lower(): column for column in listed}
+        if len(columns) < len(listed):
+            columns = _without_repeats(listed)
         if node.kind != "source" or id not in self._built:
             add("declared", id, node.kind, node.file, node.line)
             add("property", id, "package", node.package.name)
             if node.kind != "exposure":
-                self._inputs.tables.append(self._table(node))
+                self._inputs.tables.append(self._table(node, columns))
         for name in _aliases(node):
             add("alias", id, name.lower())
         self._describe(id, node.properties, node.config, node)
         for name, value in self._properties(node).items():
             if value:
                 add("property", id, name, str(value))
-        for column in named(node.properties.get("columns")):
-            column_id = f"{id}.{unquoted(column['name']).lower()}"
-            self._describe(column_id, column, column, node)
-            if "config" in column:
-                self._describe(column_id, {}, as_dict(column["config"]), node)
-        self.tests.declare(node)
+        self.tests.declare(node, node.properties)
+        for name, column in columns.items():
+            text = column.get("description")
+            # Most columns have a name and one more thing at most, and there are very many.
+            if len(column) == 2 and type(text) is str and "{" not in text and text.strip():
+                add("description", f"{id}.{name}", text.strip())
+            elif len(column) > 1 + ("data_type" in column):
+                self._describe(f"{id}.{name}", column, column, node)
+                self._describe(f"{id}.{name}", {}, as_dict(column.get("config")), node)
+                self.tests.declare(node, column, str(column["name"]))
         if node.kind == "exposure":
             for text in as_list(node.properties.get("depends_on")):
                 for upstream in literal_references(str(text), node, self._project, self._facts):
@@ -98,14 +106,8 @@ class Declarations:
                 elif isinstance(value, str | int | float):
                     self._facts.add("property", id, f"meta.{key}", str(value))
 
-    def _table(self, node: Node) -> Table:
+    def _table(self, node: Node, entries: dict[str, dict[str, Any]]) -> Table:
         id = node.relation.id
-        documented = {
-            unquoted(column["name"]).lower(): self._type(column.get("data_type"), node)
-            for column in named(node.properties.get("columns"))
-        }
-        # People document a record's fields as if they were columns.
-        documented = {name: type for name, type in documented.items() if "." not in name}
         listed = self._project.artifacts.catalog.columns(node.unique_id)
         if listed and node.kind != "source":
             self._facts.add(
@@ -120,6 +122,12 @@ class Declarations:
                 return Table(id, typed, complete=True)
         if listed:
             return Table(id, listed, complete=True)
+        # People document a record's fields as if they were columns.
+        documented = {
+            name: self._type(entry["data_type"], node) if "data_type" in entry else ""
+            for name, entry in entries.items()
+            if "." not in name
+        }
         is_enforced = bool(as_dict(node.config.get("contract")).get("enforced"))
         return Table(id, documented, complete=is_enforced and bool(documented))
 
@@ -129,6 +137,20 @@ class Declarations:
             if written
             else ""
         )
+
+
+def _without_repeats(listed: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Merge the entries of a column that is listed twice. dbt runs the tests of both."""
+    columns: dict[str, dict[str, Any]] = {}
+    for column in listed:
+        name = unquoted(column["name"]).lower()
+        both = [columns.get(name, {}), column]
+        tests = [
+            t for entry in both for t in as_list(entry.get("data_tests") or entry.get("tests"))
+        ]
+        columns[name] = merged = Entry(both[0] | column | {"data_tests": tests})
+        merged.line = line_of(column)
+    return columns
 
 
 def _aliases(node: Node) -> list[str]:

@@ -31,22 +31,29 @@ class Items(list[Any]):
 
 def read_yaml(workspace: Workspace, file: str, facts: Facts) -> Entry:
     """Return the mapping in `file`. It is empty, and a gap says why, when there is none."""
+    document, line, problem = parse_mapping(workspace.read(file, facts) or "")
+    if problem:
+        facts.gap(file, line, causes.BAD_YAML, problem)
+    return document
+
+
+def parse_mapping(text: str) -> tuple[Entry, int, str]:
+    """Return the mapping, or an empty one with the line and wording of the problem."""
     try:
-        document = parse_yaml(workspace.read(file, facts) or "")
+        document = parse_yaml(text)
     except (yaml.YAMLError, ValueError, TypeError) as error:
         mark = getattr(error, "problem_mark", None)
         # PyYAML's full message quotes the line, which in a profile may hold a password.
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        facts.gap(file, mark.line + 1 if mark else 1, causes.BAD_YAML, problem)
-        return Entry()
-    return document if isinstance(document, Entry) else Entry()
+        return Entry(), mark.line + 1 if mark else 1, problem
+    return document if isinstance(document, Entry) else Entry(), 1, ""
 
 
 def parse_yaml(text: str) -> Any:
     """Build the first document straight from the parser's events, which is thrice as fast."""
     loader = _Loader(text)
     anchors: dict[str, tuple[Any, int]] = {}
-    plain: dict[str, Any] = {}
+    typed: dict[str, Any] = {}
     size = 0
 
     def build(event: Any, depth: int) -> Any:
@@ -57,16 +64,19 @@ def parse_yaml(text: str) -> Any:
         if kind is ScalarEvent:
             value = event.value
             if event.implicit[0] and value[:1] in _TYPED_STARTS:
-                if value not in plain:
-                    plain[value] = _typed(loader, value)
-                value = plain[value]
+                if value not in typed:
+                    typed[value] = _typed(loader, value)
+                value = typed[value]
         elif depth > MAX_DEPTH:
             raise ValueError(f"it nests deeper than the limit of {MAX_DEPTH} levels")
         elif kind is MappingStartEvent:
             value = Entry()
             value.line = event.start_mark.line + 1
             while type(key := loader.get_event()) is not yaml.MappingEndEvent:
-                name = build(key, depth + 1)
+                if type(key) is ScalarEvent and not key.anchor and key.value in typed:
+                    name = typed[key.value] if key.implicit[0] else key.value
+                else:
+                    name = build(key, depth + 1)
                 value[name] = build(loader.get_event(), depth + 1)
             if "<<" in value:
                 for inherited in as_list(value.pop("<<")):
@@ -100,6 +110,21 @@ def _typed(loader: Any, text: str) -> Any:
     if tag.endswith(_KEPT_AS_TEXT):
         return text
     return loader.construct_object(yaml.ScalarNode(tag, text))
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """Return a copy that is made of JSON's types alone."""
+    if value is None or type(value) in (str, bool, float):
+        return value
+    if type(value) is int and value.bit_length() < 64:
+        return value
+    if depth > MAX_DEPTH:
+        return None
+    if isinstance(value, dict):
+        return {str(key): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item, depth + 1) for item in value]
+    return None if callable(value) else str(value)
 
 
 def as_dict(value: Any) -> dict[Any, Any]:

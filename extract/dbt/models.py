@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
+import msgspec
 from jinja2 import TemplateSyntaxError
 
-from ..facts import Facts
+from ..facts import Facts, Row
 from ..inputs import DeferredModel, Inputs, Lookup, Script, Table
 from . import causes, python_models
 from .compiled import CompiledSql, aligned_lines
-from .jinja.placement import fill_empty_queries, place_unknown_calls
+from .jinja.placement import fill_empty_loops, place_unknown_calls
 from .jinja.rendering import Gap, Rendering, describe
 from .jinja.templates import Templates, line_map
+from .memo import Job, Memo, fingerprint
 from .project import Node, Project
 from .references import literal_references
 from .snapshots import with_history_columns
@@ -30,28 +32,61 @@ class Branch:
     lines: list[int]
 
 
+class Rendered(msgspec.Struct, array_like=True):
+    scripts: list[Script] = []
+    rows: dict[str, list[Row]] = {}
+    # Not empty when it must be rendered again, once the columns of these are known.
+    needs: list[str] = []
+
+
 class Models:
-    def __init__(self, templates: Templates, project: Project, inputs: Inputs) -> None:
+    def __init__(self, templates: Templates, project: Project) -> None:
         self._templates = templates
         self._project = project
-        self._inputs = inputs
         self._compiled = CompiledSql(project)
 
-    def read(self, node: Node) -> None:
-        facts = self._inputs.facts
+    def read(self, nodes: list[Node], inputs: Inputs, memo: Memo) -> None:
+        project = self._project
+        names = [
+            (
+                node.unique_id,
+                node.is_latest,
+                node.relation.database,
+                node.relation.schema,
+                node.relation.identifier,
+            )
+            for owner in (project, *project.neighbours.values())
+            for node in owner.nodes
+        ]
+        manifest = project.settings.compiled and project.artifacts.manifest_stamp
+        shared = fingerprint(project.fingerprint, manifest, names, sorted(project.disabled))
+        graph = cache(lambda: fingerprint([node.fingerprint() for node in project.nodes]))
+        jobs = []
+        for node in nodes:
+            code = node.code or ""
+            seen = project.macros.may_read_graph(code) and graph()
+            key = fingerprint("model", shared, node.fingerprint(), seen)
+            jobs.append(Job(key, 0.4 + code.count("{%"), partial(self._read, node)))
+        for node, rendered in zip(nodes, memo.results(jobs, Rendered), strict=True):
+            inputs.scripts += rendered.scripts
+            for relation, rows in rendered.rows.items():
+                inputs.facts.rows[relation] += rows
+            if rendered.needs:
+                id, render = node.relation.id, partial(self._read_later, node)
+                inputs.deferred.append(DeferredModel(id, frozenset(rendered.needs) - {id}, render))
+
+    def _read(self, node: Node) -> Rendered:
+        facts = Facts()
         if node.language == "python" or node.code is None:
             self._read_python(node, facts)
-            return
+            return Rendered(rows=facts.rows)
         branches = self._branches(node, Table)
-        inspected = {id for branch in branches for id in branch.rendering.inspected}
-        if inspected:
-            needs = inspected.union(*(branch.rendering.references for branch in branches))
-            needs.update(literal_references(node.code, node, self._project))
-            id = node.relation.id
-            render = partial(self._read_later, node)
-            self._inputs.deferred.append(DeferredModel(id, frozenset(needs - {id}), render))
-        else:
-            self._inputs.scripts += self._scripts(node, branches, facts)
+        needs = {id for branch in branches for id in branch.rendering.inspected}
+        if not needs:
+            return Rendered(self._scripts(node, branches, facts), facts.rows)
+        needs.update(*(branch.rendering.references for branch in branches))
+        needs.update(literal_references(node.code, node, self._project))
+        return Rendered(needs=sorted(needs))
 
     def _read_later(self, node: Node, tables: Lookup, facts: Facts) -> list[Script]:
         return self._scripts(node, self._branches(node, tables), facts)
@@ -100,11 +135,12 @@ class Models:
         if pieces is None:
             rendering.references = literal_references(code, node, project) | rendering.references
             return Branch(rendering, None, [])
-        sql = "".join(piece.text for piece in pieces)
+        # A string's escapes can make half a character, which nothing can store.
+        sql = "".join(piece.text for piece in pieces).encode(errors="replace").decode()
         if any(gap.cause is causes.WAREHOUSE_QUERY for gap in rendering.gaps):
             if not _TEXT.sub("", sql).strip():
                 return Branch(rendering, None, [])
-            sql = fill_empty_queries(sql)
+            sql = fill_empty_loops(sql)
         for name, line in rendering.unset_environment.items():
             # Inside a string, its value cannot change which columns are read.
             if name not in sql or name in _TEXT.sub("", sql):

@@ -9,10 +9,12 @@ from ..facts import Facts
 from ..workspace import Workspace
 from . import python_models
 from .configs import merged
-from .documents import Entry, as_dict, as_list, line_of, named, read_yaml
+from .documents import Entry, as_dict, as_list, line_of, named
 from .jinja.macros import blocks
+from .memo import Memo
 from .packages import Package
 from .project import Node, Project
+from .properties import read_properties
 from .values import Values
 
 _SHARED_BY_TABLES: tuple[str, ...] = (
@@ -36,12 +38,14 @@ def read_macros(project: Project, workspace: Workspace, facts: Facts) -> None:
                 project.docs[package.name, block.name] = block.body.strip()
 
 
-def read_nodes(package: Package, workspace: Workspace, values: Values) -> list[Node]:
+def read_nodes(package: Package, workspace: Workspace, values: Values, memo: Memo) -> list[Node]:
     """Return the package's nodes, each with its YAML entry but not yet its config."""
     nodes = list(_file_nodes(package, workspace, values.facts))
     entries: _Entries = {}
-    for file in package.ending(".yml", ".yaml"):
-        document = read_yaml(workspace, file, values.facts)
+    digests = {}
+    files = package.ending(".yml", ".yaml")
+    for file, digest, document in read_properties(files, workspace, memo, values.facts):
+        digests[file] = digest
         for kind in ("model", "seed", "snapshot"):
             for entry in named(document.get(f"{kind}s")):
                 name = str(values.of(entry["name"], package, file))
@@ -58,6 +62,8 @@ def read_nodes(package: Package, workspace: Workspace, values: Values) -> list[N
             node = Node("exposure", name, package, file, fqn, line_of(entry))
             nodes.append(replace(node, properties=entry, properties_file=file))
     _attach(nodes, entries)
+    for node in nodes:
+        node.properties_digest = digests.get(node.properties_file, "")
     return nodes
 
 

@@ -24,7 +24,8 @@ def choose_target(project: Project, workspace: Workspace, values: Values) -> Non
     """Fill `project.target` from the settings, the manifest, the profile and other clues."""
     target, settings = project.target, project.settings
     recorded = project.artifacts.manifest.metadata.adapter_type
-    file, profile = _find_profile(project, workspace, values)
+    wanted = dialect_of(recorded or "") or settings.dialect
+    file, profile = _find_profile(project, workspace, values, wanted)
     outputs = {str(k): as_dict(v) for k, v in as_dict(profile.get("outputs")).items()}
     if settings.dbt.target and outputs and settings.dbt.target not in outputs:
         message = (
@@ -35,10 +36,8 @@ def choose_target(project: Project, workspace: Workspace, values: Values) -> Non
     def rendered(value: Any) -> str:
         return str(values.of(value, project.root, file) or "")
 
-    candidates = [rendered(profile.get("target", "default")), *outputs]
-    candidates = [name for name in candidates if name in outputs]
-    candidates.sort(key=lambda name: bool(recorded) and outputs[name].get("type") != recorded)
-    target.name = settings.dbt.target or next(iter(candidates), target.name)
+    default = rendered(profile.get("target", "default"))
+    target.name = settings.dbt.target or _best_output(outputs, default, wanted) or target.name
     output = outputs.get(target.name, {})
     adapter = rendered(output.get("type")).lower()
     if recorded and not (settings.dbt.target and adapter):
@@ -69,6 +68,19 @@ def choose_target(project: Project, workspace: Workspace, values: Values) -> Non
     target.schema = settings.dbt.schema or target.schema
 
 
+def _best_output(outputs: dict[str, dict[str, Any]], default: str, dialect: str | None) -> str:
+    """Choose the default target, unless it is not for the warehouse that the SQL is written for."""
+
+    def rank(name: str) -> tuple[bool, ...]:
+        own = dialect_of(str(outputs[name].get("type")))
+        is_production = name.lower().startswith("prod")
+        # Teams try out on DuckDB what they write for their production warehouse.
+        is_trial = own == "duckdb" or not (is_production or name == default)
+        return bool(dialect) and own != dialect, is_trial, name != default, not is_production
+
+    return min(outputs, key=rank, default="")
+
+
 def _is_unset(value: Any, project: Project, values: Values, file: str) -> bool:
     if not isinstance(value, str) or "{" not in value:
         return False
@@ -76,7 +88,7 @@ def _is_unset(value: Any, project: Project, values: Values, file: str) -> bool:
 
 
 def _find_profile(
-    project: Project, workspace: Workspace, values: Values
+    project: Project, workspace: Workspace, values: Values, dialect: str | None
 ) -> tuple[str, dict[str, Any]]:
     root = project.root
     name = values.of(root.config.get("profile"), root, root.file)
@@ -88,12 +100,16 @@ def _find_profile(
     # People keep a profile out of git, or in a hidden folder, so the workspace may not list it.
     usual = [root.at("profiles.yml"), root.at(".dbt/profiles.yml"), ".dbt/profiles.yml"]
     listed = [file for file in workspace.files if "profiles" in file and _PROFILES.search(file)]
+    found = []
     for file in dict.fromkeys([*usual, *sorted(listed, key=distance)]):
         if isinstance(name, str) and os.path.isfile(workspace.path(file)):
             facts = values.facts if file in usual else Facts()  # Others may be templates.
             if profile := as_dict(read_yaml(workspace, file, facts).get(name)):
-                return file, profile
-    return "", {}
+                found.append((file, profile))
+                types = [as_dict(o).get("type") for o in as_dict(profile.get("outputs")).values()]
+                if not dialect or dialect in [dialect_of(str(type)) for type in types]:
+                    return file, profile
+    return found[0] if found else ("", {})
 
 
 def _adopt_recorded_location(project: Project) -> None:

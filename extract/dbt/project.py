@@ -1,6 +1,8 @@
 """A dbt project as it is known while being read."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from ..settings import Settings
@@ -8,6 +10,7 @@ from .artifacts import Artifacts, ManifestNode
 from .documents import as_bool, as_dict
 from .jinja.macros import Macros
 from .jinja.relations import Relation
+from .memo import fingerprint
 from .packages import Package
 
 _BACKTICKS = {"bigquery", "databricks", "doris", "hive", "mysql", "spark", "spark2", "starrocks"}
@@ -52,6 +55,7 @@ class Node:
     # Its entry in a YAML file.
     properties: dict[str, Any] = field(default_factory=dict)
     properties_file: str = ""
+    properties_digest: str = ""
     source_name: str = ""
     version: str = ""
     is_latest: bool = True
@@ -65,6 +69,11 @@ class Node:
     def unique_id(self) -> str:
         parts = [self.kind, self.package.name, self.source_name, self.name]
         return ".".join(filter(None, parts)) + (f".v{self.version}" if self.version else "")
+
+    def fingerprint(self) -> str:
+        """Return a text that changes with all that the node's template can see of it."""
+        place = self.unique_id, self.file, self.line, self.fqn
+        return fingerprint(place, self.code, self.config, self.properties_digest)
 
     @property
     def is_enabled(self) -> bool:
@@ -95,6 +104,16 @@ class Project:
     disabled: set[str] = field(default_factory=set)
     _by_name: dict[tuple[str, str], list[Node]] = field(default_factory=dict)
     _variables: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A text that changes with all that templates can see, but for the nodes."""
+        packages = [(package.name, package.folder, package.config) for package in self.packages]
+        target = vars(self.target) | {"unknown_databases": sorted(self.target.unknown_databases)}
+        today = datetime.now(UTC).date()
+        return fingerprint(
+            packages, self.macros.packages, self.docs, target, self.settings.dbt, today
+        )
 
     def keep_enabled(self) -> None:
         """Drop disabled nodes, and make the others available to `find`."""

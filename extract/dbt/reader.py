@@ -12,6 +12,7 @@ from .configs import Configurer
 from .declarations import Declarations
 from .jinja.macros import stand_ins
 from .jinja.templates import Templates
+from .memo import Memo
 from .models import Models
 from .naming import name_nodes
 from .nodes import read_macros, read_nodes
@@ -24,10 +25,11 @@ from .values import Values
 
 def read_projects(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:
     facts, templates = inputs.facts, Templates()
+    memo = Memo(getattr(inputs, "cache", {}), getattr(inputs, "kept", {}))
     loaded = []
     for layout, project in _find_projects(workspace, settings, inputs):
         values = Values(templates, project, facts)
-        _load(project, workspace, values)
+        _load(project, workspace, values, memo)
         _record_project(project, layout, facts)
         loaded.append(values)
 
@@ -37,16 +39,16 @@ def read_projects(workspace: Workspace, settings: Settings, inputs: Inputs) -> N
     seen: set[str] = set()
     for values in loaded:
         declarations = Declarations(values, workspace, inputs, built)
-        models = Models(templates, values.project, inputs)
+        models = []
         for node in values.project.nodes:
             # Two projects that install one package may build the same relation.
             if node.kind == "source" or node.relation.id not in seen:
                 declarations.declare(node)
-                if node.kind in ("model", "snapshot"):
-                    models.read(node)
+                models += [node] if node.kind in ("model", "snapshot") else []
             if node.kind != "source":
                 seen.add(node.relation.id)
         declarations.tests.declare_singular(workspace)
+        Models(templates, values.project).read(models, inputs, memo)
 
 
 def _find_projects(
@@ -70,16 +72,14 @@ def _find_projects(
     return projects
 
 
-def _load(project: Project, workspace: Workspace, values: Values) -> None:
+def _load(project: Project, workspace: Workspace, values: Values, memo: Memo) -> None:
     read_macros(project, workspace, values.facts)
     add_recorded_macros(project)
     # What is rendered before the target is known must not be remembered.
     choose_target(project, workspace, Values(values.templates, project, values.facts))
-    configurer = Configurer(values)
     for package in project.packages:
-        for node in read_nodes(package, workspace, values):
-            configurer.configure(node)
-            project.nodes.append(node)
+        project.nodes += read_nodes(package, workspace, values, memo)
+    Configurer(values, memo).configure(project.nodes)
     project.nodes += recorded_nodes(project)
     project.keep_enabled()
     name_nodes(project, values)

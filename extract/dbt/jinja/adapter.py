@@ -6,7 +6,7 @@ Templates can reach every public member.
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from ..documents import as_dict
+from ..documents import as_dict, plain
 from .library import nothing
 from .relations import Column, PartialColumns, Relation, unquoted
 from .unknown import Unknown
@@ -130,12 +130,14 @@ def relation_id(relation: object) -> str:
 
 
 class Config:
-    def __init__(self, values: dict[str, Any], calls: list[dict[str, Any]]) -> None:
-        self._values = values
-        self._calls = calls
+    def __init__(self, rendering: "Rendering") -> None:
+        self._values = rendering.node.config if rendering.node else {}
+        self._rendering = rendering
 
     def __call__(self, *args: Any, **kwargs: Any) -> str:
-        self._calls.append(as_dict(args[0]) if args else kwargs)
+        if not self._rendering.execute:
+            given = as_dict(args[0]) if args else kwargs
+            self._rendering.configs.append(plain(self._rendering.budget.walked(given)))
         return ""
 
     def set(self, name: str, value: Any) -> str:
@@ -143,10 +145,10 @@ class Config:
 
     def get(self, name: str, default: Any = None, validator: object = None) -> Any:
         value = self._values.get(name)
-        return self.meta_get(name, default) if value is None else value
+        return self.meta_get(name, default) if value is None else plain(value)
 
     def meta_get(self, name: str, default: Any = None, validator: object = None) -> Any:
-        return as_dict(self._values.get("meta")).get(name, default)
+        return plain(as_dict(self._values.get("meta"))).get(name, default)
 
     require = __getitem__ = get
     meta_require = meta_get

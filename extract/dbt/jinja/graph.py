@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ..documents import Entry, as_dict, as_list, named
+from ..documents import Entry, as_dict, as_list, named, plain
 from ..project import Node, Project
 
 
 def node_view(node: Node) -> Entry:
     config = {"enabled": True, "materialized": node.materialized, "tags": [], "meta": {}}
-    config |= node.config
+    config |= plain(node.config)
     relation = node.relation
     columns: dict[str, Any] = {
         column["name"]: {"description": "", "data_type": None, "meta": {}, "tags": []}

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -16,8 +16,10 @@ _TAG = re.compile(
     r"|end(?P<end>macro|snapshot|docs)\s*-?%\})",
     re.DOTALL,
 )
-_CALLED = re.compile(r"(\w+)\s*\(|dispatch\(\s*(?:macro_name\s*=\s*)?['\"](\w+)")
-_CONFIGURES = re.compile(r"\bconfig\s*(?:\(|\.set\b)")
+_CALLED = re.compile(r"\b(\w++)\s*\(")
+_DISPATCHED = re.compile(r"dispatch\(\s*(?:macro_name\s*=\s*)?['\"](\w+)")
+_CONFIGURES = re.compile(r"config(?<!\wconfig)\s*(?:\(|\.set\b)")
+_READS_GRAPH = re.compile(r"graph\b")
 
 
 class Block(NamedTuple):
@@ -64,6 +66,7 @@ def stand_ins() -> dict[str, dict[str, Macro]]:
 class Macros:
     def __init__(self) -> None:
         self.packages: dict[str, dict[str, Macro]] = {}
+        self._reaching: dict[re.Pattern[str], set[str]] = {}
 
     def add(self, package: str, text: str, origin: str) -> None:
         known = self.packages.setdefault(package, {})
@@ -81,15 +84,23 @@ class Macros:
         return found or (self.get(BUILT_IN, name) if package == "dbt_utils" else None)
 
     def may_configure(self, text: str) -> bool:
-        """Whether rendering `text` might call `config`."""
-        if _CONFIGURES.search(text):
-            return True
-        return bool(self._configuring) and not self._configuring.isdisjoint(_called(text))
+        return self._may_reach(_CONFIGURES, text)
 
-    @cached_property
-    def _configuring(self) -> set[str]:
+    def may_read_graph(self, text: str) -> bool:
+        return self._may_reach(_READS_GRAPH, text)
+
+    def _may_reach(self, pattern: re.Pattern[str], text: str) -> bool:
+        """Whether `text`, or a macro that it might come to call, has `pattern`."""
+        if pattern.search(text):
+            return True
+        if pattern not in self._reaching:
+            self._reaching[pattern] = self._names_reaching(pattern)
+        names = self._reaching[pattern]
+        return bool(names) and not names.isdisjoint(_called(text))
+
+    def _names_reaching(self, pattern: re.Pattern[str]) -> set[str]:
         macros = [macro for package in self.packages.values() for macro in package.values()]
-        pending = [macro.name for macro in macros if _CONFIGURES.search(macro.text)]
+        pending = [macro.name for macro in macros if pattern.search(macro.text)]
         callers = defaultdict(list)
         for macro in macros if pending else ():
             for name in _called(macro.text):
@@ -103,4 +114,4 @@ class Macros:
 
 
 def _called(text: str) -> set[str]:
-    return {plain or dispatched for plain, dispatched in _CALLED.findall(text)}
+    return {*_CALLED.findall(text), *_DISPATCHED.findall(text)}

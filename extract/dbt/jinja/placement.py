@@ -11,6 +11,20 @@ _TOKEN = re.compile(
     r"""|'[^']*'|"[^"]*"|`[^`]*`|\w+|::|\S""",
     re.DOTALL,
 )
+_UNKNOWN = f"{UNKNOWN_MACRO}query()"
+_HOLE = re.compile(
+    r"--[^\n]*|'[^']*'"
+    r"|(?P<query>\b(?:as|from|join)\s*\((?=\s*\)))"
+    r"|(?P<case>\bcase(?=\s+(?:else|end)\b))"
+    r"|(?P<value>(?:,|\bselect)(?=\s*(?:,|as\s+(?!struct|value)))"
+    r"|\b(?:select(?=\s+from\b)|in\s*\((?=\s*\))))",
+    re.IGNORECASE,
+)
+_FILLERS = {
+    "query": f"select * from {_UNKNOWN}",
+    "case": f" when {_UNKNOWN} then null",
+    "value": f" {_UNKNOWN}",
+}
 _SET_OPERATORS = {"union", "intersect", "except"}
 _BEFORE_OPERAND = {
     *("select", "distinct", "all", "where", "having", "qualify", "on", "by", "and", "or", "not"),
@@ -54,10 +68,9 @@ def place_unknown_calls(pieces: list[Piece]) -> list[Piece] | None:
     return placed
 
 
-def fill_empty_queries(sql: str) -> str:
-    """A loop over the rows of a query that was not run leaves `as ()`, which is not SQL."""
-    unknown = f"select * from {UNKNOWN_MACRO}query()"
-    return re.sub(r"(\b(?:as|from|join)\s*\(\s*)\)", rf"\1{unknown})", sql, flags=re.IGNORECASE)
+def fill_empty_loops(sql: str) -> str:
+    """Mend the holes that a loop over the rows of a query that was not run leaves in SQL."""
+    return _HOLE.sub(lambda hole: hole[0] + _FILLERS.get(hole.lastgroup or "", ""), sql)
 
 
 def _form(call: str, before: list[str], after: list[str]) -> str:

@@ -9,6 +9,8 @@ _PARTS = ("database", "schema", "identifier")
 
 
 def unquoted(name: object) -> str:
+    if type(name) is str and name.isidentifier():
+        return name
     text = "" if name is None else str(name).strip()
     return text[1:-1] if len(text) > 2 and text[0] + text[-1] in ('""', "``", "[]") else text
 

@@ -47,7 +47,9 @@ class Namespace:
         macros = self._rendering.project.macros
         macro = macros.get(self._package, name)
         # An override calls `default__name` to reach the version that it overrides.
-        macro = macro or stand_ins().get(self._package, {}).get(name.partition("__")[2])
+        prefix, _, plain = name.partition("__")
+        if prefix in ("default", self._rendering.project.target.adapter):
+            macro = macro or stand_ins().get(self._package, {}).get(plain)
         if macro:
             return self._rendering.bound(macro)
         is_built_in = self._package == BUILT_IN and name in _MEMBERS
@@ -143,8 +145,7 @@ class Rendering:
             return member
         if macros.has_package(name):
             return Namespace(self, name)
-        macro = macros.get(BUILT_IN, name)
-        return self.bound(macro) if macro else missing
+        return Namespace(self, BUILT_IN).get(name, missing)
 
     def _built_in(self, name: str) -> Any:
         return _MEMBERS[name](self) if name in _MEMBERS else LIBRARY.get(name, missing)
@@ -205,14 +206,14 @@ class Rendering:
     def _dispatched(self, macro_name: str, macro_namespace: Any) -> Macro | None:
         project = self.project
         root, adapter = project.root.name, project.target.adapter
-        if not isinstance(macro_namespace, str):
+        if isinstance(macro_namespace, str) and project.macros.has_package(macro_namespace):
+            order = [root, macro_namespace]
+        else:
             callers = [macro.package for macro in self._stack[-1:]]
             order = [*as_list(macro_namespace), self.package.name, root, *callers]
-        else:
-            order = [root, macro_namespace]
-            for entry in map(as_dict, as_list(project.root.config.get("dispatch"))):
-                if entry.get("macro_namespace") == macro_namespace:
-                    order = as_list(entry.get("search_order"))
+        for entry in map(as_dict, as_list(project.root.config.get("dispatch"))):
+            if entry.get("macro_namespace") == macro_namespace:
+                order = as_list(entry.get("search_order"))
         for package in order:
             for prefix in (adapter, _PARENT_ADAPTERS.get(adapter), "default"):
                 if macro := project.macros.get(package, f"{prefix}__{macro_name}"):
@@ -363,7 +364,7 @@ _MEMBERS: dict[str, Callable[[Rendering], Any]] = {
     "var": Rendering._var,
     "env_var": lambda r: r.env_var,
     "doc": lambda r: r._doc,
-    "config": lambda r: Config(r.node.config if r.node else {}, r.configs),
+    "config": Config,
     "target": Rendering._target,
     "this": Rendering._this,
     "database": lambda r: r.node.relation.database if r.node else missing,

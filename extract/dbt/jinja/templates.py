@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 from jinja2 import Template, TemplateSyntaxError, Undefined, nodes
@@ -83,10 +84,12 @@ class Templates:
 
     def run(self, text: str, is_wanted: Callable[[str], bool]) -> None:
         """Evaluate at least those expressions of `text` that are wanted, for their effects."""
-        template = self._template(text)
+        try:
+            template = self._template(_wanted_start(text, is_wanted))
+        except TemplateSyntaxError:
+            template = self._template(text)  # The cut was inside a block or a comment.
         if isinstance(template, Template):
-            if is_wanted(text):
-                template.render()
+            template.render()
             return
         for part in template:
             if isinstance(part, _Expression) and is_wanted(part.text):
@@ -165,6 +168,14 @@ class Templates:
             return function(*literals[:count], **dict(zip(keys, literals[count:], strict=True)))
 
         return call
+
+
+def _wanted_start(text: str, is_wanted: Callable[[str], bool]) -> str:
+    """Cut `text` after its first wanted expression, if nothing later is wanted."""
+    for expression in islice(_EXPRESSION.finditer(text), 5):
+        if is_wanted(expression[0]):
+            return text if is_wanted(text[expression.end() :]) else text[: expression.end()]
+    return text
 
 
 def _mark_lines(node: nodes.Node) -> None:

@@ -1,0 +1,60 @@
+"""The YAML files that describe a package's nodes. They are most of a large project's text."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from ..facts import Facts
+from ..workspace import Workspace
+from . import causes
+from .documents import Entry, Items, parse_mapping, plain
+from .memo import Job, Memo, fingerprint
+
+_SECTIONS = ("models", "seeds", "snapshots", "sources", "exposures")
+_LINE = "\0"  # YAML cannot hold this character unescaped.
+
+
+class PropertyFile(NamedTuple):
+    file: str
+    digest: str
+    document: dict[str, Any]
+
+
+def read_properties(
+    files: list[str], workspace: Workspace, memo: Memo, facts: Facts
+) -> Iterator[PropertyFile]:
+    texts = [workspace.read(file, facts) or "" for file in files]
+    jobs = [Job(fingerprint("yaml", t), len(t) / 4000, partial(_parsed, t)) for t in texts]
+    results = memo.results(jobs, tuple[dict[str, Any], int, str])
+    for file, job, (document, line, problem) in zip(files, jobs, results, strict=True):
+        if problem:
+            facts.gap(file, line, causes.BAD_YAML, problem)
+        yield PropertyFile(file, job.key, {key: _unpacked(v) for key, v in document.items()})
+
+
+def _parsed(text: str) -> tuple[dict[str, Any], int, str]:
+    document, line, problem = parse_mapping(text)
+    return {key: _packed(document[key]) for key in _SECTIONS if key in document}, line, problem
+
+
+def _packed(value: Any) -> Any:
+    if type(value) is Entry:
+        packed = {str(k): v if type(v) is str else _packed(v) for k, v in value.items()}
+        packed[_LINE] = value.line
+        return packed
+    return [*map(_packed, value), value.lines] if type(value) is Items else plain(value)
+
+
+def _unpacked(value: Any) -> Any:
+    if type(value) is dict:
+        entry = Entry(value)
+        entry.line = entry.pop(_LINE, 1)
+        for key, item in entry.items():
+            if type(item) is not str:
+                entry[key] = _unpacked(item)
+        return entry
+    if type(value) is list:
+        items = Items(map(_unpacked, value[:-1]))
+        items.lines = value[-1]
+        return items
+    return value
