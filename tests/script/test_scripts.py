@@ -111,6 +111,11 @@ REWRITES = [
     ("tsql", "EXEC sp_rename 'dbo.t.x', 'y', 'COLUMN'", ["ALTER TABLE dbo.t RENAME COLUMN x TO y"]),
     ("tsql", "ALTER TABLE b SWITCH TO a", ["INSERT INTO a SELECT * FROM b"]),
     ("tsql", "ALTER TABLE a DROP CONSTRAINT k", []),
+    (
+        "tsql",
+        "CREATE TABLE t (x INT) WITH (SYSTEM_VERSIONING = ON (NEW_OPTION = 1))",
+        ["CREATE TABLE t (x INT) WITH (SYSTEM_VERSIONING = ON)"],
+    ),
     ("tsql", "UPDATE a SET x *= y + 1 WHERE z = 1", ["UPDATE a SET x = x * (y + 1) WHERE z = 1"]),
     ("tsql", "UPDATE a SET @v = x = y, @w = z", ["UPDATE a SET x = y, @w = z"]),
     ("tsql", "DELETE a WHERE x = 1", ["DELETE FROM a WHERE x = 1"]),

@@ -73,7 +73,7 @@ def is_harmless(tokens: Tokens, kin: str) -> bool:
         return find(tokens, "SELECT|WITH|AS") is None or bool(match(tokens, "CACHE SELECT"))
     if word == "USE":
         return bool(match(tokens, "USE ROLE|WAREHOUSE|SECONDARY _"))
-    return bool(match(tokens, "UPDATE STATISTICS")) or (
+    return bool(match(tokens, "UPDATE STATISTICS") or match(tokens, "COPY FILES INTO")) or (
         # PL/SQL calls a procedure by its name alone, and so may the first line of a T-SQL batch.
         (kin in ("oracle", "") and word not in _VERBS and bool(match(tokens, "<name> ()? $")))
         or (kin == "tsql" and name_at(tokens, 0).startswith(("sp_", "sys.sp_")))

@@ -243,12 +243,21 @@ _BY_FIRST_WORD: dict[str, Callable[[Tokens, str], Rewritten]] = {
 }
 
 
-def without_table_keyword(tokens: Tokens) -> Tokens:
+def _without_history_options(tokens: Tokens) -> Tokens:
+    """Cut two lists of T-SQL options in which sqlglot loops for ever on a word it does not know."""
+    for index in reversed(range(len(tokens))):
+        if tokens[index].word in ("SYSTEM_VERSIONING", "DATA_DELETION"):
+            opening = skip(tokens, "_ =? ON?", index)
+            tokens = tokens[:opening] + tokens[skip(tokens, "()", opening) :]
+    return tokens
+
+
+def _without_table_keyword(tokens: Tokens) -> Tokens:
     """Read Exasol's FROM TABLE orders as FROM orders."""
     return [t for i, t in enumerate(tokens) if not match(tokens, "FROM TABLE <name>", i - 1)]
 
 
-def without_streams(tokens: Tokens) -> Tokens:
+def _without_streams(tokens: Tokens) -> Tokens:
     """Read Databricks' STREAM(orders) and STREAM orders as orders."""
     for index in reversed(range(len(tokens))):
         if tokens[index].word != "STREAM":
@@ -260,6 +269,15 @@ def without_streams(tokens: Tokens) -> Tokens:
         ):
             tokens = tokens[:index] + tokens[index + 1 :]
     return tokens
+
+
+def without_traps(tokens: Tokens, dialect: str) -> Tokens:
+    """Take out what sqlglot would misread rather than refuse."""
+    if dialect == "databricks":
+        tokens = _without_streams(tokens)
+    elif dialect == "exasol":
+        tokens = _without_table_keyword(tokens)
+    return _without_history_options(tokens)
 
 
 def rewrite(tokens: Tokens, dialect: str) -> Rewritten:

@@ -20,7 +20,7 @@ from .results import (
     Parsed,
     Unparsed,
 )
-from .rewrites import rewrite, without_streams, without_table_keyword
+from .rewrites import rewrite, without_traps
 from .tokens import Kind, Tokens, name_at, render
 from .trees import parse_tree
 from .tsql import (
@@ -112,11 +112,7 @@ def _trees(tokens: Tokens, dialect: str, line: int) -> list[exp.Expr]:
     if unclosed := next((token for token in tokens if token.kind is Kind.UNCLOSED), None):
         what = "comment" if unclosed.text == "/*" else "quote"
         raise NotFollowed(SYNTAX, f"a {what} that opens on line {unclosed.line} is never closed")
-    if dialect == "databricks":
-        tokens = without_streams(tokens)
-    elif dialect == "exasol":
-        tokens = without_table_keyword(tokens)
-
+    tokens = without_traps(tokens, dialect)
     plain = rewrite(tokens, dialect)
     if plain is None:
         plain = [] if is_harmless(tokens, family(dialect)) else [tokens]
