@@ -1,0 +1,3 @@
+{% macro from_cents(column) -%}
+{{ column }} / 100
+{%- endmacro %}
