@@ -7,14 +7,17 @@ from duckdb import DuckDBPyConnection
 
 from .engines import embedded
 from .engines.choice import choose_engine
+from .engines.stratum_sql import union_all
 from .engines.tables import Tables, literal, quoted, selecting
 from .engines.tasks import Task, run_tasks
 from .evaluation import Inputs, refuse_unknown_inputs, stored_tables
-from .language.strata import needed_for
+from .language.strata import able_to_fire, needed_for
 from .language.syntax import Declaration
 from .library import cache_queries, library, library_path, rules
 
 _SCRATCH = "konstruct_scratch"
+# From here on, freeing each intermediate early is worth a statement.
+_MANY_FACTS = 100_000
 
 
 def load_facts(connection: DuckDBPyConnection, rows: Inputs) -> None:
@@ -42,7 +45,11 @@ def derive(connection: DuckDBPyConnection, engine: str) -> None:
             needed = needed_for(library(), [name])
             query = embedded.single_query(needed, stored_tables(needed), name)
             _create(connection, "VIEW", declaration, query)
-    cache_queries(connection)
+    # Only a file has other readers.
+    in_file = "FROM duckdb_databases() WHERE database_name = current_database() AND path NOT NULL"
+    if connection.execute(in_file).fetchall():
+        _document(connection)
+        cache_queries(connection)
 
 
 def _derive_on_souffle(connection: DuckDBPyConnection, given: Tables) -> None:
@@ -56,7 +63,12 @@ def _derive_on_souffle(connection: DuckDBPyConnection, given: Tables) -> None:
 
 def _derive_embedded(connection: DuckDBPyConnection, given: Tables) -> None:
     outputs = [name for name in rules().output_names if name not in given]
-    plan = embedded.Plan(needed_for(rules(), outputs), given, database=_SCRATCH)
+    # Each query costs milliseconds even on no rows, and most projects lack many kinds of fact.
+    counts = [f"SELECT {literal(name)}, count(*) FROM {table}" for name, table in given.items()]
+    sizes = dict(connection.execute(union_all(counts)).fetchall())
+    filled = [name for name, size in sizes.items() if size]
+    program = needed_for(able_to_fire(rules(), filled), outputs)
+    plan = embedded.Plan(program, given, database=_SCRATCH)
     maker = {name: f"derive {step.relations[0]}" for step in plan.steps for name in step.relations}
     tasks = {}
     for step in plan.steps:
@@ -68,9 +80,9 @@ def _derive_embedded(connection: DuckDBPyConnection, given: Tables) -> None:
         if name in outputs:
             tasks[f"store {name}"] = Task(partial(_store, name, table), [made_by])
             readers.append(f"store {name}")
-        tasks[f"drop {name}"] = Task(
-            methodcaller("execute", f"DROP TABLE {table}"), [made_by, *readers]
-        )
+        if sum(sizes.values()) > _MANY_FACTS:
+            drop = methodcaller("execute", f"DROP TABLE {table}")
+            tasks[f"drop {name}"] = Task(drop, [made_by, *readers])
     # Temporary tables would be private to the cursor that made them.
     connection.execute(f"ATTACH ':memory:' AS {_SCRATCH}")
     try:
@@ -88,11 +100,20 @@ def _create(
 ) -> None:
     name = quoted(declaration.name)
     columns = ", ".join(map(quoted, declaration.columns or ["holds"]))
-    statements = [f"CREATE OR REPLACE {what} {name}({columns}) AS {query}"]
-    if declaration.doc:
-        statements.append(f"COMMENT ON {what} {name} IS {literal(declaration.doc)}")
-    for attribute in declaration.attributes:
-        if (type_ := rules().types.get(attribute.type)) and type_.doc:
-            column = f"{name}.{quoted(attribute.name)}"
-            statements.append(f"COMMENT ON COLUMN {column} IS {literal(type_.doc)}")
-    connection.execute("; ".join(statements))
+    connection.execute(f"CREATE OR REPLACE {what} {name}({columns}) AS {query}")
+
+
+def _document(connection: DuckDBPyConnection) -> None:
+    """Give each table and view its doc comment, and each column that of its type."""
+    statements = []
+    for declaration in library().relations.values():
+        if not declaration.table and "view" not in declaration.tags:
+            continue
+        name, what = quoted(declaration.name), "TABLE" if declaration.table else "VIEW"
+        if declaration.doc:
+            statements.append(f"COMMENT ON {what} {name} IS {literal(declaration.doc)}")
+        for attribute in declaration.attributes:
+            if (type_ := library().types.get(attribute.type)) and type_.doc:
+                column = f"{name}.{quoted(attribute.name)}"
+                statements.append(f"COMMENT ON COLUMN {column} IS {literal(type_.doc)}")
+    connection.execute("; ".join(["BEGIN", *statements, "COMMIT"]))

@@ -29,6 +29,10 @@ class NeedsSouffle(DatalogError):
         )
 
 
+class SouffleFailed(DatalogError):
+    """Soufflé ended with an error."""
+
+
 class LimitExceeded(DatalogError):
     """A program ran out of its time or memory."""
 

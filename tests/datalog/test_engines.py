@@ -144,6 +144,14 @@ def test_souffle_runs_the_rest_of_its_language(feature):
     assert rows(program, "souffle") == [row]
 
 
+@needs_souffle
+def test_auto_answers_a_program_on_which_souffle_itself_fails():
+    program = (
+        "e(1, 2). e(2, 3). q(x, n) :- e(a, _), x = a + 1, n = count : { e(b, c), e(c, d), b < x }."
+    )
+    assert rows(program, "auto") == [(2, 1), (3, 1)]
+
+
 def test_brackets_in_text_and_comments_are_no_records():
     assert not isinstance(failure('q("[") /* $ */ :- oops'), NeedsSouffle)
 

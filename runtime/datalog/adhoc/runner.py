@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..engines.choice import choose_engine
 from ..engines.tables import sorted_rows
-from ..errors import DatalogError, NeedsSouffle
+from ..errors import DatalogError, NeedsSouffle, SouffleFailed
 from ..evaluation import Inputs, evaluate, refuse_unknown_inputs
 from ..language.checker import HIDDEN, check
 from ..language.reader import read_program, read_text
@@ -52,14 +52,14 @@ def run(
     `output_folder`, each output is written there too. The first `proofs` rows of each output are
     proved, or all of them for None. `open_store` is called only if the program needs a build.
     """
-    engine, limits = choose_engine(engine), limits or Limits()
+    chosen, limits = choose_engine(engine), limits or Limits()
     text, path = (
         (read_text(program), program) if isinstance(program, Path) else (program, Path(name))
     )
     try:
         checked = _checked(text, path)
     except NeedsSouffle as beyond:
-        if engine != "souffle":
+        if chosen != "souffle":
             raise
         if proofs != 0 or inputs:
             raise DatalogError(
@@ -73,18 +73,29 @@ def run(
     given = _given_rows(checked, inputs or {}, fact_folder)
     reads = _library_reads(checked)
     store = open_store() if reads else None
-    answer = Answer({}, reads=reads, store=store)
-    with store.connection.cursor() if store else duckdb.connect() as connection:
-        connection.execute("SET enable_progress_bar = false")
-        job = _Job(connection, checked, given, answer, engine, limits)
-        try:
-            with limits.applied(connection):
-                job.evaluate()
-                if proofs != 0:
-                    job.prove(proofs)
-        except (duckdb.Error, RecursionError) as error:
-            cause = str(error).partition("\n")[0][:300]
-            raise DatalogError(f"The program could not be run on {engine}: {cause}") from error
+
+    def answer_on(engine: str) -> Answer:
+        answer = Answer({}, reads=reads, store=store)
+        with store.connection.cursor() if store else duckdb.connect() as connection:
+            connection.execute("SET enable_progress_bar = false")
+            try:
+                job = _Job(connection, checked, given, answer, engine, limits)
+                with limits.applied(connection):
+                    job.evaluate()
+                    if proofs != 0:
+                        job.prove(proofs)
+            except (duckdb.Error, RecursionError) as error:
+                cause = str(error).partition("\n")[0][:300]
+                raise DatalogError(f"The program could not be run on {engine}: {cause}") from error
+        return answer
+
+    try:
+        answer = answer_on(chosen)
+    except SouffleFailed as failure:
+        # Soufflé 2.5 fails on some sound programs, and points at none of the user's lines.
+        if engine != "auto":
+            raise SouffleFailed(f"{failure}\nTry --engine duckdb.") from None
+        answer = answer_on("duckdb")
     if output_folder:
         for output in checked.outputs:
             answer.notes += files.write_output(

@@ -62,7 +62,8 @@ class Plan:
 
     def _create(self, what: str, relation: str, query: str) -> str:
         self.tables[relation] = f"{self._database}.main.{scratch_name(relation)}"
-        return f"CREATE {'TEMP ' * (self._database == 'temp')}{what} {self.tables[relation]} AS {query}"
+        temporary = "TEMP " if self._database == "temp" else ""
+        return f"CREATE {temporary}{what} {self.tables[relation]} AS {query}"
 
     def run(self, connection: DuckDBPyConnection, step: Step) -> None:
         try:

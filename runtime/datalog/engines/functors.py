@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..errors import DatalogError, NeedsSouffle
-from ..language.syntax import FLOAT, NUMBER, SYMBOL, Call, Constant, Constraint, Place
+from ..language.syntax import FLOAT, NUMBER, SYMBOL, Call, Constant, Constraint, Place, Term
 from . import patterns
-from .tables import literal
+from .tables import SQL_TYPES, literal
 
 _MAX_SQL_LENGTH = 1_000_000
 _MAX_BYTES = 2**30
@@ -140,13 +140,7 @@ def _on_text(term: Call, arguments: list[Expression], faults: Faults) -> Express
         return Expression(sql, NUMBER, raw[0].faults)
     if term.functor == "substr":
         text, start, length = (each.sql for each in raw)
-        # A negative start gives nothing, and a negative length the rest.
-        first, count = (f"least({each}, {_MAX_BYTES})" for each in (start, length))
-        end = f"CASE WHEN {length} < 0 THEN {_MAX_BYTES} ELSE {first} + {count} END"
-        sql = (
-            f"CASE WHEN {start} < 0 OR {length} = 0 THEN ''::BLOB "
-            f"ELSE array_slice({text}, {first} + 1, {end}) END"
-        )
+        sql = _byte_slice(text, start, length, [_is_small_count(t) for t in term.arguments[1:]])
     else:
         parts = raw if is_cut else arguments
         joined = f"({' || '.join(each.sql for each in parts)})"
@@ -158,6 +152,21 @@ def _on_text(term: Call, arguments: list[Expression], faults: Faults) -> Express
     )
     whole = faults.unless_defined(f"try(decode({sql}))", SYMBOL, raw, error)
     return whole._replace(cut=Expression(f"({sql})", SYMBOL, faults_of(raw)))
+
+
+def _is_small_count(term: Term) -> bool:
+    if isinstance(term, Constant):
+        return isinstance(term.value, int) and 0 <= term.value < _MAX_BYTES
+    return isinstance(term, Call) and term.functor == "strlen"
+
+
+def _byte_slice(text: str, start: str, length: str, is_plain: list[bool]) -> str:
+    """A negative start gives nothing, and a negative length the rest."""
+    start, length = (
+        sql if plain else f"least(({sql})::HUGEINT & {_ALL_BITS}::HUGEINT, {_MAX_BYTES})::BIGINT"
+        for sql, plain in zip((start, length), is_plain, strict=True)
+    )
+    return f"array_slice({text}, {start} + 1, {start} + {length})"
 
 
 def _converted(term: Call, value: Expression, faults: Faults) -> Expression:
@@ -177,7 +186,7 @@ def _converted(term: Call, value: Expression, faults: Faults) -> Expression:
     prefix = rf"regexp_extract({value.sql}, '^[\s\v]*([-+]?{digits})', 1)"
     sql = (
         rf"CASE WHEN NOT regexp_matches({value.sql}, '^[\s\v]*[-+]?0[xXb]') "
-        f"THEN TRY_CAST({prefix} AS {'BIGINT' if kind == NUMBER else 'DOUBLE'}) END"
+        f"THEN TRY_CAST({prefix} AS {SQL_TYPES[kind]}) END"
     )
     error = DatalogError(
         f"`{term.functor}` was given text that does not start with a 64-bit decimal number. "

@@ -9,7 +9,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from ..errors import DatalogError
+from ..errors import DatalogError, SouffleFailed
 from ..language.syntax import SYMBOL, Declaration, Program
 from ..limits import Limits
 from .printer import declaration_text, identifier, rule_text, value_text
@@ -132,7 +132,7 @@ class Session:
         if limits and any(sign in finished.stderr for sign in _OUT_OF_MEMORY):
             raise limits.out_of_memory()
         said = finished.stderr.strip()[-4000:] or f"It ended with status {finished.returncode}."
-        raise DatalogError(f"Soufflé failed. {said}")
+        raise SouffleFailed(f"Soufflé failed. {said}")
 
     def _receive(self, declaration: Declaration, path: Path) -> str:
         size = path.stat().st_size

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..errors import DatalogError
-from .syntax import Aggregate, Atom, Program, Rule, atoms, walk
+from .syntax import Aggregate, Atom, Program, Rule, atoms, positive_atoms, walk
 
 
 class Stratum(NamedTuple):
@@ -44,6 +46,26 @@ def needed_for(program: Program, wanted: Iterable[str]) -> Program:
         [each for each in program.inputs if each.relation in needed],
         [each for each in program.outputs if each.relation in needed],
     )
+
+
+def able_to_fire(program: Program, filled: Iterable[str]) -> Program:
+    """`program` without what can make no difference when only the `filled` inputs have rows."""
+    filled = set(filled)
+    reads = [{atom.relation for atom in positive_atoms(rule.body)} for rule in program.rules]
+    pairs = list(zip(program.rules, reads, strict=True))
+    while more := {rule.head.relation for rule, read in pairs if read <= filled} - filled:
+        filled |= more
+    rules = [
+        Rule(
+            rule.head,
+            tuple(
+                each for each in rule.body if not isinstance(each, Atom) or each.relation in filled
+            ),
+        )
+        for rule, read in pairs
+        if read <= filled
+    ]
+    return replace(program, rules=rules)
 
 
 def stratify(program: Program) -> list[Stratum]:
