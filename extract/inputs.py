@@ -66,3 +66,6 @@ class Inputs:
     deferred: list[DeferredModel] = field(default_factory=list)
     # Files that a reader has dealt with, and that are therefore not plain SQL.
     claimed: set[str] = field(default_factory=set)
+    # The last build's results by a hash of what they came from, and those to keep for the next.
+    cache: dict[str, bytes] = field(default_factory=dict)
+    kept: dict[str, bytes] = field(default_factory=dict)

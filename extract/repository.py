@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 
 from . import dbt, plain
-from .facts import Facts, InputError
+from .facts import InputError
 from .inputs import Inputs, Script, Table
 from .settings import Settings
 from .sql.analysis import Analysis, Progress
-from .sql.outlines import Outlines
 from .stack import with_room
 from .workspace import Workspace
 
@@ -16,11 +15,10 @@ READERS = (dbt.read, plain.read)
 
 def extract_repository(
     workspace: Workspace, settings: Settings, cache: dict[str, bytes], progress: Progress
-) -> tuple[Facts, dict[str, bytes]]:
-    outlines = Outlines(cache)
+) -> Inputs:
+    inputs = Inputs(cache=cache)
 
-    def extract() -> Facts:
-        inputs = Inputs()
+    def extract() -> None:
         progress("Reading", 0, 0)
         for read in READERS:
             read(workspace, settings, inputs)
@@ -28,18 +26,17 @@ def extract_repository(
             raise InputError(
                 f"There is nothing to read in {workspace.root}: no dbt project and no SQL files."
             )
-        Analysis(inputs, outlines, progress).run()
-        return inputs.facts
+        Analysis(inputs, progress).run()
 
-    return with_room(extract), outlines.used
+    with_room(extract)
+    return inputs
 
 
-def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Facts:
-    inputs = Inputs(
-        scripts=[Script("", sql.lstrip("\ufeff").replace("\r\n", "\n"), dialect, "query")]
-    )
+def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Inputs:
+    text = sql.lstrip("\ufeff").replace("\r\n", "\n")
+    inputs = Inputs(scripts=[Script("", text, dialect, "query")])
     for name, columns in schema.items():
         types = {column.lower(): str(kind or "") for column, kind in columns.items()}
         inputs.tables.append(Table(name.lower(), types, complete=True))
-    with_room(lambda: Analysis(inputs, Outlines({}), lambda *_: None).run())
-    return inputs.facts
+    with_room(lambda: Analysis(inputs, lambda *_: None).run())
+    return inputs

@@ -30,7 +30,7 @@ _ABANDONED_AFTER_SECONDS = 3600
 
 class _Cache(msgspec.Struct):
     code: str
-    outlines: dict[str, bytes]
+    entries: dict[str, bytes]
 
 
 def settings_for(root: Path, options: Options) -> Settings:
@@ -91,7 +91,7 @@ def _read_cache(path: Path) -> dict[str, bytes]:
     with suppress(OSError, msgspec.DecodeError):
         cache = msgspec.msgpack.decode(path.read_bytes(), type=_Cache)
         if cache.code == code_version():
-            return cache.outlines
+            return cache.entries
     return {}
 
 

@@ -57,8 +57,8 @@ def extract_repository(
     else:
         from konstruct.extract import repository
     with _as_user_error():
-        found, kept = repository.extract_repository(files, chosen, cache, progress)
-    return found.rows, kept
+        found = repository.extract_repository(files, chosen, cache, progress)
+    return found.facts.rows, found.kept
 
 
 def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Rows:
@@ -66,4 +66,4 @@ def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]])
         from extract import repository
     else:
         from konstruct.extract import repository
-    return repository.extract_sql(sql, dialect, schema).rows
+    return repository.extract_sql(sql, dialect, schema).facts.rows

@@ -81,7 +81,7 @@ class Names:
         owners = self.relations(owner) if want != "relation" else []
         if want == "column" and (relations := self.relations(name)):
             example = self._columns_of(relations)[:1] or [f"{name}.COLUMN"]
-            return f"'{written}' is a relation. Name one of its columns, such as {self.short(example[0])}."
+            return f"'{written}' is a relation. Name a column, such as {self.short(example[0])}."
         if owners:
             near = _nearest(
                 column, {c: c.rpartition(".")[2] for c in self._columns_of(owners)}.items()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakSet
 
 import duckdb
@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 class Store:
     # DuckDB shares one instance among a process's connections to a path, so all of them have to
     # close before a newer file at that path can be opened.
-    _open: WeakSet[Store] = WeakSet()
+    _open: ClassVar[WeakSet[Store]] = WeakSet()
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path | None = None) -> None:
         self.connection = connection

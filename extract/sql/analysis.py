@@ -20,9 +20,9 @@ _SHAPING = ("create", "alter", "insert")
 
 
 class Analysis:
-    def __init__(self, inputs: Inputs, outlines: Outlines, progress: Progress) -> None:
+    def __init__(self, inputs: Inputs, progress: Progress) -> None:
         self.facts = inputs.facts
-        self.outlines = outlines
+        self.outlines = Outlines(inputs.cache, inputs.kept)
         self.progress = progress
         self.deferred = inputs.deferred
         self.catalog = Catalog(inputs.tables)
@@ -30,7 +30,7 @@ class Analysis:
         self._unread: list[tuple[Script, Problem]] = []
         # Writers whose stars may yet pass on more columns.
         self._open: list[Writer] = []
-        outlines.prepare(inputs.scripts, partial(progress, "Parsing"))
+        self.outlines.prepare(inputs.scripts, partial(progress, "Parsing"))
         self.placed = [item for script in inputs.scripts for item in self._place(script)]
         declared = {
             str(row[0]) for row in self.facts.rows["declared"]

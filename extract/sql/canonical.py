@@ -32,7 +32,7 @@ def _form(node: exp.Expr) -> Form:
     if isinstance(node, exp.Column) and (number := operand_number(node.name)):
         return number
     if isinstance(node, exp.And | exp.Or):
-        parts = [_form(part) for part in node.flatten()]  # type: ignore[no-untyped-call]
+        parts = [_form(part) for part in node.flatten()]
         return node.key, True, tuple(inner for part in parts for inner in members(part, node.key))
     if mirror := _MIRRORS.get(type(node)):
         return mirror, False, (_form(node.expression), _form(node.this))

@@ -34,19 +34,19 @@ def _encoded(job: tuple[str, str, bool]) -> bytes:
 
 
 class Outlines:
-    """`cache` holds encoded outlines by their text. `used` is what is worth keeping of it."""
+    """`cache` holds encoded outlines by their text. Those in use are added to `kept`."""
 
-    def __init__(self, cache: dict[str, bytes]) -> None:
+    def __init__(self, cache: dict[str, bytes], kept: dict[str, bytes]) -> None:
         self._cache = cache
-        self.used: dict[str, bytes] = {}
+        self._kept = kept
 
     def of(self, script: Script) -> Outline:
         key = _key(script)
         with suppress(KeyError, msgspec.DecodeError):
-            self.used[key] = self._cache[key]
-            return _decode(self.used[key])
-        self.used[key] = _encoded((script.sql, script.dialect, script.is_model))
-        return _decode(self.used[key])
+            self._kept[key] = self._cache[key]
+            return _decode(self._kept[key])
+        self._kept[key] = _encoded((script.sql, script.dialect, script.is_model))
+        return _decode(self._kept[key])
 
     def prepare(self, scripts: list[Script], advance: Callable[[int, int], None]) -> None:
         jobs = {_key(s): (s.sql, s.dialect, s.is_model) for s in scripts}

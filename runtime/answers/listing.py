@@ -18,7 +18,8 @@ _PLACES = """
     SELECT DISTINCT ON (relation) relation, file, line FROM (
         SELECT d.relation, file, line, 1 AS rank
         FROM declared d JOIN relation r ON r.id = d.relation AND r.kind = d.kind
-        UNION ALL SELECT relation, file, line, 2 FROM writes w JOIN statement s ON s.id = w.statement
+        UNION ALL
+        SELECT relation, file, line, 2 FROM writes w JOIN statement s ON s.id = w.statement
         UNION ALL SELECT relation, file, line, 3 FROM attempted
     ) ORDER BY rank, file, line"""
 

@@ -43,10 +43,11 @@ def build(
     if as_json:
         emit_json(built.to_dict())
     else:
-        sizes = [counted(built.models, "model"), counted(built.columns, "column")]
+        sizes = f"{counted(built.models, 'model')}, {counted(built.columns, 'column')}"
+        edges = counted(built.edges, "edge")
         seconds = time.monotonic() - started
         say(
-            f"Built {', '.join(sizes)} and {counted(built.edges, 'edge')} in {seconds:.1f} s.",
+            f"Built {sizes} and {edges} in {seconds:.1f} s.",
             bold=True,
         )
         say(

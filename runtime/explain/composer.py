@@ -141,7 +141,8 @@ class Composer:
     def _read(self, operand: Operand, way: Way) -> exp.Expr:
         kind, read, entry = operand
         if kind == "unbound":
-            return exp.column(*reversed(read.split(".")[-2:]))  # type: ignore[call-overload,no-any-return]
+            owner, _, name = read.rpartition(".")
+            return exp.column(name, owner or None)
         if kind == "column":
             return self._column(read, self.pieces.entries[entry], way)
         inner = way.into(self.pieces, self.pieces.entries[entry]) if entry else way

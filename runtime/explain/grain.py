@@ -46,7 +46,8 @@ def _sentence(store: Store, columns: list[str], reason: str) -> str:
         return f"at most one row, by {reason}"
     entities = _listed([_entity(*store.names.split(column)) for column in columns])
     verb = "is" if len(columns) == 1 else "are"
-    return f"one row per {entities}: {_listed([*map(store.short, columns)])} {verb} its key, by {reason}"
+    names = _listed([store.short(column) for column in columns])
+    return f"one row per {entities}: {names} {verb} its key, by {reason}"
 
 
 def _entity(relation: str, column: str) -> str:

@@ -79,8 +79,8 @@ class Pieces:
         for node, scope in rows["root"]:
             self.roots[node].append(scope)
         self.writers: defaultdict[str, list[Writer]] = defaultdict(list)
-        for column, projection, *statement in rows["writer"]:
-            self.writers[column].append(Writer(*statement, projection))  # type: ignore[call-arg]
+        for column, projection, file, line, action in rows["writer"]:
+            self.writers[column].append(Writer(file, line, action, projection))
         for writers in self.writers.values():
             writers.sort()
         self.offsets: defaultdict[str, dict[str, int]] = defaultdict(dict)

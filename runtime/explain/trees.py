@@ -24,7 +24,7 @@ def _parsed(template: str, dialect: str, is_query: bool) -> exp.Expr:
             return sqlglot.parse_one(template, dialect=dialect)
         # In brackets, T-SQL does not take `a = b` for an alias.
         tree: exp.Expr = sqlglot.parse_one(f"SELECT ({template})", dialect=dialect).expressions[0]
-        return tree.this.pop() if isinstance(tree, exp.Paren) else tree.pop()  # type: ignore[no-any-return]
+        return tree.this.pop() if isinstance(tree, exp.Paren) else tree.pop()
     except SqlglotError:
         # The text is kept, with its operands beside it.
         numbers = dict.fromkeys(templates.PLACEHOLDER.findall(template))

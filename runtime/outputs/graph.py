@@ -12,7 +12,8 @@ _SECTIONS = {
             ON d.relation = r.id AND d.kind = r.kind
         LEFT JOIN coverage c ON c.relation = r.id
         LEFT JOIN (
-            SELECT relation, list({'name': name, 'type': nullif(type, '')} ORDER BY position) AS columns
+            SELECT relation,
+                list({'name': name, 'type': nullif(type, '')} ORDER BY position) AS columns
             FROM has_column GROUP BY ALL
         ) h ON h.relation = r.id""",
     "edges": """

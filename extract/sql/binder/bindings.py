@@ -30,7 +30,12 @@ class Binding:
     @property
     def label(self) -> str:
         child = self.input.child
-        return self.input.relation or self.alias or (child and child.name) or "a subquery"
+        unnamed = "a table function" if self.is_function else "a subquery"
+        return self.input.relation or self.alias or (child and child.name) or unnamed
+
+    @property
+    def is_function(self) -> bool:
+        return self.input.child is not None and self.input.child.kind == "function"
 
     def is_placed(self, at: int) -> bool:
         return self.outputs[at].placed if self.input.child else self.stored[-1] != STAR

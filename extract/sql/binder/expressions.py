@@ -83,11 +83,12 @@ def _several(frame: Frame, value: Value, number: int, operand: Operand, usage: U
         frame.scope.recorder.add("subquery", value.id, number, source.id)
         value.subqueries += ((number, source),)
         if operand.exists:
-            for star in child.stars:
-                star.line = 0  # EXISTS reads no column, so nothing is missed.
+            for reading in child.stars:
+                reading.line = 0  # EXISTS reads no column, so nothing is missed.
             return []
         return [Ref(source, child.value(output)) for output in child.outputs]
-    star = operand if isinstance(operand, Star) else Star(operand.qualifier, line=line)  # type: ignore[union-attr]
+    assert not isinstance(operand, Name)
+    star = operand if isinstance(operand, Star) else Star(operand.qualifier, line=line)
     outputs, openings = expand(frame, star, partial(project, frame))
     if isinstance(operand, Position):
         chosen = outputs[operand.number - 1 : operand.number]

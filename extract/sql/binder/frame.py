@@ -13,21 +13,10 @@ from .fields import field_of, row_of
 from .graph import Ref, Scope, Value
 
 # Functions that take a whole row, so that an argument named like a table is that table.
-_ROW_FUNCTIONS = frozenset(
-    [
-        "to_json",
-        "to_jsonb",
-        "row_to_json",
-        "json_format",
-        "json_agg",
-        "jsonb_agg",
-        "j_s_o_n_array_agg",
-        "json_array_agg",
-        "array_agg",
-        "any_value",
-        "hstore",
-    ]
-)
+_ROW_FUNCTIONS = {
+    *("to_json", "to_jsonb", "row_to_json", "json_format", "hstore"),
+    *("array_agg", "any_value", "json_agg", "jsonb_agg", "j_s_o_n_array_agg", "json_array_agg"),
+}
 
 
 @dataclass
@@ -165,7 +154,7 @@ class Frame:
         owners = [binding for binding in self.bindings if word in binding.index]
         if len(owners) > 1:
             # An unnested element hides the array that it is named after.
-            elements = [b for b in owners if b.input.child and b.input.child.kind == "function"]
+            elements = [b for b in owners if b.is_function]
             owners = elements[-1:] if len(elements) == 1 else owners
         if not owners:
             return None
@@ -189,11 +178,13 @@ class Frame:
             recorder.gap(line, AMBIGUOUS_COLUMN, f"{word} could be a column of {owners}")
             return Ref(None, word)
         owner = self.bindings[places[0]]
+        # `(SELECT value FROM UNNEST(params) WHERE key = 'x')` is too common to doubt.
+        doubt = Chance.SEEN if owner.is_function else Chance.SOME
         rivals = [
             binding.label
             for frame in outer
             for binding in frame.bindings
-            if word in binding.index or binding.chance(word) >= Chance.SOME
+            if word in binding.index or binding.chance(word) >= doubt
             # A table that the subquery reads again has the column in both places, or in neither.
             if not binding.input.relation or binding.input.relation != owner.input.relation
         ]
@@ -214,11 +205,7 @@ class Frame:
         takes_rows = bool(usage.reads) or not _ROW_FUNCTIONS.isdisjoint(usage.functions[-1:])
         if chance == Chance.SEEN or (chance >= Chance.SOME and not takes_rows and len(word) > 2):
             return None
-        if (
-            len(binding.names) == 1
-            and binding.input.child
-            and binding.input.child.kind == "function"
-        ):
+        if len(binding.names) == 1 and binding.is_function:
             return binding.ref(0)
         if STAR in binding.index and usage.reads:
             key = usage.reads.partition(".")[0]

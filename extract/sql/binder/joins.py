@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from ...inputs import UNKNOWN_MACRO
 from ..catalog import STAR, Chance
 from ..causes import OPAQUE_FUNCTION, UNKNOWN_COLUMNS
 from ..outline.model import Function, Joined, Name, Source, Table, Usage
@@ -93,7 +94,8 @@ def _function(frame: Frame, function: Function, source: Source) -> Scope:
             scope.chances |= dict.fromkeys(fields, Chance.SEEN)
         else:
             scope.outputs = [*outputs, *scope.outputs]
-    if function.name:
+    # An unknown macro has its gap already.
+    if function.name and not function.name.startswith(UNKNOWN_MACRO):
         recorder.gap(source.line, OPAQUE_FUNCTION, f"{function.name}() is not followed")
     return scope
 

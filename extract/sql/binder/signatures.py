@@ -223,10 +223,8 @@ class _Signer:
         own = [m for m in self.conditions[scope] if m.value.scope is scope]
         for mention in (*own, *self._outputs(scope)):
             for source, target in _read_values(mention.value, operands(mention.form)):
-                if source.role == "branch":
-                    role = ""
-                else:
-                    role = self._role(mention, source, target, ranks)
+                is_branch = source.role == "branch"
+                role = "" if is_branch else self._role(mention, source, target, ranks)
                 self.parts[target].append(f"{mention.part or '~'} {ranks.get(source)} {role}")
 
     def _role(self, mention: Mention, source: Input, target: Value, ranks: Ranks) -> str:

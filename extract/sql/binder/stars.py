@@ -49,7 +49,7 @@ def _is_struct_element(binding: Binding) -> bool:
     """BigQuery's `UNNEST(a) AS x` makes `x.*` the fields of `x`."""
     child = binding.input.child
     is_named = binding.names[:1] == [binding.alias]
-    return bool(child and child.kind == "function" and is_named and child.openings)
+    return bool(child and binding.is_function and is_named and child.openings)
 
 
 def _modified(

@@ -5,7 +5,7 @@ from sqlglot import exp
 from .context import Context, Unsupported, children, lower_names
 from .expressions import expression, items
 from .listings import listings
-from .model import Assignment, Item, Joined, Query, Select, Source, Star, Statement, Table
+from .model import Assignment, Item, Joined, Name, Query, Select, Source, Star, Statement, Table
 from .predicates import predicate
 from .queries import query, with_ctes
 from .sources import sources
@@ -143,11 +143,30 @@ def _changed(context: Context, node: exp.Expr, line: int) -> Statement:
     return statement
 
 
-def _mark_target(statement: Statement, source: Source) -> None:
-    if not isinstance(source.body, Table) or not source.body.stored:
-        raise Unsupported(f"the {statement.action.upper()} changes a CTE or subquery, not a table")
-    source.body.changed = True
-    statement.target = source.body.name
+def _mark_target(context: Context, statement: Statement, source: Source) -> dict[str, str]:
+    """Find the table that changes, which T-SQL and Oracle may do through a CTE or subquery.
+
+    Return the names that its columns have there, where those differ.
+    """
+    body = source.body
+    if isinstance(body, Table) and body.stored:
+        body.changed = True
+        statement.target = body.name
+        return {}
+    # Without those after it, a CTE that is named like its table cannot lead to itself.
+    ctes = context.ctes
+    if isinstance(body, Table):
+        at = max(at for at, (name, _) in enumerate(ctes) if name == body.name)
+        rows, context.ctes = ctes[at][1], ctes[:at]
+    else:
+        rows = body if isinstance(body, Select) else None
+    if not isinstance(rows, Select) or len(rows.sources) != 1:
+        raise Unsupported(f"the {statement.action.upper()} changes a query over several tables")
+    inner = _mark_target(context, statement, rows.sources[0])
+    context.ctes = ctes
+    passed = (item for item in rows.items if isinstance(item, Item) and not item.expr.template)
+    own = {i.name: name.parts[-1] for i in passed if isinstance(name := i.expr.operands[0], Name)}
+    return inner | {alias: inner.get(name, name) for alias, name in own.items()}
 
 
 def _update_or_delete(context: Context, node: exp.Expr, statement: Statement) -> Select:
@@ -169,10 +188,12 @@ def _update_or_delete(context: Context, node: exp.Expr, statement: Statement) ->
         further = [*own, *further]
     further[0].role = "from"
     further[-1].like_target = bool(node.meta_get("like_target"))
-    _mark_target(statement, target)
+    renamed = _mark_target(context, statement, target)
     select = Select(statement.line, further, listings=listings(context, node))
     if node.expressions:
-        statement.assignments = [_assignment(context, node.expressions, target.alias)]
+        assignment = _assignment(context, node.expressions, target.alias)
+        assignment.columns = tuple(renamed.get(name, name) for name in assignment.columns)
+        statement.assignments = [assignment]
     if where := node.args.get("where"):
         select.predicates = [predicate(context, f"{node.key.upper()} WHERE", where.this)]
     return select
@@ -230,7 +251,7 @@ def _merge(context: Context, node: exp.Expr, statement: Statement) -> Select:
     target = sources(
         context, node.this.this if isinstance(node.this, exp.Schema) else node.this, []
     )[0]
-    _mark_target(statement, target)
+    _mark_target(context, statement, target)
     incoming = _listed(context, node.args["using"])
     last = incoming[-1] if len(incoming) == 1 else Source(Joined(incoming), statement.line)
     last.role, last.keyword = "inner", "MERGE ON"

@@ -52,7 +52,8 @@ class Context:
         self.last_line = line
         self.offset = offset
         self.variables = variables
-        self.ctes: list[str] = []
+        # The CTEs in sight, innermost last. One that is still being outlined has no query yet.
+        self.ctes: list[tuple[str, Query | None]] = []
         self.tables: dict[str, None] = {}
         self.windows: dict[str, exp.Expr] = {}
         # The statements that a WITH clause runs on the side.

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from .changes import returning
 from .context import Context, children, lower_names
-from .expressions import expression
+from .expressions import bare, expression
 from .model import Assignment, Definition, Item, Select, Source, Star, Statement, Table
 from .queries import query, with_ctes
 
@@ -58,6 +58,11 @@ def _computed_columns(
         if found and (value := found.this if is_computed else found.args.get("expression")):
             assignment.columns += (entry.name.lower(),)
             assignment.items.append(Item(expression(context, value), ""))
+    return _own_update(table, assignment, line)
+
+
+def _own_update(table: str, assignment: Assignment, line: int) -> list[Statement]:
+    """Return the UPDATE that fills some columns of `table` from others."""
     rows = Select(line, [Source(Table(table, stored=True, changed=True), line)])
     update = Statement(line, "update", table, query=rows, assignments=[assignment])
     return [update] if assignment.items else []
@@ -164,7 +169,12 @@ def alter(context: Context, node: exp.Alter, line: int) -> list[Statement]:
         else:
             for entry in action.expressions if isinstance(action, exp.Schema) else [action]:
                 _define(context, definition, entry)
-    return [Statement(line, "alter", name, definition=definition)]
+    altered = Statement(line, "alter", name, definition=definition)
+    values: list[Item | Star] = [Item(bare(old, line), "") for old in definition.renamed]
+    return [
+        *_own_update(name, Assignment(values, tuple(definition.renamed.values())), line),
+        altered,
+    ]
 
 
 def removal(context: Context, node: exp.Drop | exp.TruncateTable, line: int) -> list[Statement]:

@@ -8,7 +8,7 @@ from ..causes import THROUGH_VARIABLE
 from ..templates import placeholder
 from .context import Context, Unsupported, children, lower_names
 from .model import WHOLE, Expr, Item, Name, Operand, Position, Star, Subquery, Usage
-from .usage import aggregate_name, argument_usages, field_name
+from .usage import aggregate_name, argument_usages, field_name, function_name
 
 _ROW_MAKERS = (exp.Explode, exp.ExplodingGenerateSeries, exp.Stack, exp.Inline)
 ROW_MAKING_NAMES = re.compile(
@@ -257,7 +257,8 @@ class Outliner:
         if isinstance(dictionary, exp.Literal | exp.Column):
             attribute = call.expressions[1] if len(call.expressions) > 2 else None
             value = exp.column(attribute.name) if attribute and attribute.is_string else "1"
-            table = exp.table_(*reversed(self.context.parts(dictionary)[-2:]))  # type: ignore[arg-type]
+            *schema, name = self.context.parts(dictionary)
+            table = exp.table_(name, schema[-1] if schema else None)
             dictionary.replace(exp.select(value).from_(table).subquery())
 
     def _method_call(self, node: exp.Dot) -> None:
@@ -266,10 +267,9 @@ class Outliner:
         if not isinstance(owner, exp.Identifier | exp.Column):
             return
         parts = self.context.parts(owner)
-        if (self.context.dialect == "duckdb" and parts[0] not in ("main", "pg_catalog")) or (
-            self.context.dialect in ("tsql", "fabric") and _is_tsql_method(node.expression)
-        ):
-            owner.replace(exp.column(*reversed(parts[-2:])))  # type: ignore[call-overload]
+        is_tsql = self.context.dialect in ("tsql", "fabric") and _is_tsql_method(node.expression)
+        if is_tsql or (self.context.dialect == "duckdb" and parts[0] not in ("main", "pg_catalog")):
+            owner.replace(exp.column(parts[-1], ".".join(parts[-2:-1]) or None))
         elif isinstance(owner, exp.Column):
             owner.replace(exp.var(self.context.sql(owner, copy=True)))
 
@@ -307,9 +307,9 @@ class Outliner:
         stand_in.set("expressions", [exp.column(placeholder(number))])
 
     def _star(self, node: exp.Expr, usage: Usage) -> None:
-        counted = isinstance(node.parent, exp.Func) and aggregate_name(node.parent)
-        if isinstance(counted, str) and counted.startswith("count") and node.is_star:
-            self.expr.counts_rows = counted
+        call = node.parent
+        if node.is_star and isinstance(call, exp.Func) and function_name(call).startswith("count"):
+            self.expr.counts_rows = aggregate_name(call) or self.expr.counts_rows
             node.replace(exp.Star())
         elif found := star(self.context, node):
             number = self._add(found, usage)

@@ -212,7 +212,9 @@ def _other(
         ]
         columns = _named([expression(context, value) for value in values], names, declared)
         return Function(columns, _arguments(context, [document]))
-    given = [argument for argument in call.iter_expressions() if argument.arg_key != "schema"]
+    given: list[exp.Expr] = [
+        argument for argument in call.iter_expressions() if argument.arg_key != "schema"
+    ]
     arguments = _arguments(context, given)
     known = next((c for key, c in _KNOWN_COLUMNS.items() if re.fullmatch(key, name)), None)
     if known is None and (_SERIES.fullmatch(name) or ROW_MAKING_NAMES.fullmatch(name)):

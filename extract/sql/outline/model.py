@@ -15,7 +15,7 @@ class Node(Struct, tag=True, omit_defaults=True, gc=False):
     pass
 
 
-class Usage(Node, frozen=True):
+class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
     """What an expression does with one operand. A path is keys, each followed by a dot."""
 
     reads: str = ""

@@ -46,7 +46,7 @@ def with_ctes(
             continue
         recursive = may_recurse and _reads_itself(cte.this, name)
         if recursive:
-            context.ctes.append(name)
+            context.ctes.append((name, None))
         if not isinstance(cte.this, _DML):
             inner = query(context, cte.this)
         elif returning:
@@ -55,7 +55,7 @@ def with_ctes(
             raise Unsupported("a CTE changes data inside a subquery")
         _give_ctes(context, ctes)
         ctes.append(Cte(name, inner, lower_names(cte.args["alias"].columns), recursive))
-        context.ctes.append(name)
+        context.ctes.append((name, inner))
     result = body()
     del context.ctes[outer:]
     for part in [result, *(cte.query for cte in ctes)] if named else ():

@@ -52,10 +52,12 @@ def pivoted(context: Context, sources: list[Source], pivot: exp.Expr) -> Select:
         ]
         for aggregate in pivot.expressions:
             where = exp.Where(this=exp.and_(*tests))
-            value = exp.Filter(this=aggregate.unalias().copy(), expression=where)
+            chosen = exp.Filter(this=aggregate.unalias().copy(), expression=where)
             words = [*(value.alias_or_name for value in values), aggregate.alias]
             name = next(given, "_".join(filter(None, words)).lower())
-            select.items.append(Item(expression(context, value), name))
+            if context.dialect == "bigquery" and name[:1].isdigit():
+                name = f"_{name}"
+            select.items.append(Item(expression(context, chosen), name))
     return select
 
 
@@ -91,6 +93,7 @@ def _unpivoted(context: Context, sources: list[Source], pivot: exp.Expr, line: i
     kept = Star(excluded=lower_names([c for v in values for c in _columns(v)]), line=line)
     if chosen := values[0].find(exp.Columns):
         chosen.set("unpack", True)
+        kept.excluded = ()
         kept.without = star(context, chosen.copy())
     select = Select(line, sources, multiplies=True)
     if not pivot.args.get("include_nulls"):

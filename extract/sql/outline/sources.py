@@ -122,7 +122,7 @@ def _is_named(node: exp.Expr, inner: exp.Expr | None) -> bool:
 
 
 def _table(context: Context, node: exp.Expr, parts: list[str], line: int) -> Table | Select:
-    if len(parts) == 1 and parts[0] in context.ctes:
+    if len(parts) == 1 and any(name == parts[0] for name, _ in context.ctes):
         return Table(parts[0])
     if parts[-1] == "dual" and parts[:-1] in ([], ["sys"]):
         return Select(line)
