@@ -2,27 +2,29 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ..inputs import DeferredModel, Inputs, Script
+from ..memo import Advance, Job, Memo, fingerprint
 from .binder.graph import Recorder
 from .binder.statements import Writer
 from .catalog import Catalog
 from .causes import UNSUPPORTED
 from .naming import Names, Placed
-from .outline.model import Problem
-from .outlines import Outlines
+from .outline import outline
+from .outline.model import Outline, Problem
 
 Unit = Placed | DeferredModel
 Progress = Callable[[str, int, int], None]
+CHARACTERS_PER_MILLISECOND = 1000
 _SHAPING = ("create", "alter", "insert")
 
 
 class Analysis:
     def __init__(self, inputs: Inputs, progress: Progress) -> None:
         self.facts = inputs.facts
-        self.outlines = Outlines(inputs.cache, inputs.kept)
+        self.memo = Memo(inputs.cache, inputs.kept)
         self.progress = progress
         self.deferred = inputs.deferred
         self.catalog = Catalog(inputs.tables)
@@ -30,8 +32,7 @@ class Analysis:
         self._unread: list[tuple[Script, Problem]] = []
         # Writers whose stars may yet pass on more columns.
         self._open: list[Writer] = []
-        self.outlines.prepare(inputs.scripts, partial(progress, "Parsing"))
-        self.placed = [item for script in inputs.scripts for item in self._place(script)]
+        self.placed = list(self._place(inputs.scripts, partial(progress, "Parsing")))
         declared = {
             str(row[0]) for row in self.facts.rows["declared"]
         } | self.catalog.declared.keys()
@@ -43,10 +44,9 @@ class Analysis:
             if isinstance(unit, Placed):
                 self._bind(unit)
             else:
-                for script in unit.render(self.catalog.table, self.facts):
-                    for item in self._place(script):
-                        item.target = script.target
-                        self._bind(item)
+                for item in self._place(unit.render(self.catalog.table, self.facts)):
+                    item.target = item.script.target
+                    self._bind(item)
             self.progress("Binding", done, len(units))
         for writer in self._open:
             writer.pass_on_seen_columns()
@@ -55,14 +55,17 @@ class Analysis:
         self._record_problems()
         self.catalog.record(self.facts)
 
-    def _place(self, script: Script) -> Iterator[Placed]:
-        outline = self.outlines.of(script)
-        self._unread += [(script, problem) for problem in outline.problems]
-        for statement in outline.statements:
-            place = f"{script.file or 'sql'}:{script.line(statement.line)}"
-            self._numbers[place] += 1
-            number = self._numbers[place]
-            yield Placed(place if number == 1 else f"{place}#{number}", script, statement)
+    def _place(
+        self, scripts: Sequence[Script], advance: Advance = lambda *_: None
+    ) -> Iterator[Placed]:
+        outlines = self.memo.results([_outlining(script) for script in scripts], Outline, advance)
+        for script, found in zip(scripts, outlines, strict=True):
+            self._unread += [(script, problem) for problem in found.problems]
+            for statement in found.statements:
+                place = f"{script.file or 'sql'}:{script.line(statement.line)}"
+                self._numbers[place] += 1
+                number = self._numbers[place]
+                yield Placed(place if number == 1 else f"{place}#{number}", script, statement)
 
     def _record_problems(self) -> None:
         for script, problem in self._unread:
@@ -144,3 +147,9 @@ class Analysis:
 
 def _defines(unit: Unit) -> bool:
     return isinstance(unit, DeferredModel) or unit.statement.action in ("create", "alter")
+
+
+def _outlining(script: Script) -> Job:
+    arguments = script.sql, script.dialect, script.is_model
+    milliseconds = len(script.sql) / CHARACTERS_PER_MILLISECOND
+    return Job(fingerprint("outline", *arguments), milliseconds, partial(outline, *arguments))

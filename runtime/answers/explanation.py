@@ -28,7 +28,7 @@ class Local:
 
 
 def local(pieces: Pieces, subject: str, with_conditions: bool = True) -> Local:
-    clauses = [clause for node, clause in pieces.labels if node == subject and with_conditions]
+    clauses = [clause for clause, _ in pieces.labels[subject] if with_conditions]
     composer = Composer(pieces, subject, [subject, *clauses], deep=False)
     dialect = pieces.dialect_of(subject)
     own = text(composer.formula(), dialect) if subject in pieces.focused else ""

@@ -50,9 +50,8 @@ def build(
             f"Built {sizes} and {edges} in {seconds:.1f} s.",
             bold=True,
         )
-        say(
-            f"Coverage: {built.complete:,} complete, {built.partial:,} partial, {built.none:,} none."
-        )
+        shares = f"{built.complete:,} complete, {built.partial:,} partial, {built.none:,} none"
+        say(f"Coverage: {shares}.")
         if built.gaps:
             report = root / OUTPUT_FOLDER / "REPORT.md"
             say(

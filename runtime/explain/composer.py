@@ -31,11 +31,14 @@ class Way:
     through: tuple[tuple[str, str, int], ...] = ()
     # The inputs by which they were read.
     scans: tuple[str, ...] = ()
+    # What happens to the scope's rows further out, as rules/conditions.dl numbers it.
+    setting: int = 0
 
     def into(self, pieces: Pieces, entry: Entry) -> Way:
         before = self.offsets.get(entry.scope, {})
         added = {read: before.get(read, 0) + n for read, n in pieces.offsets[entry.id].items()}
-        return replace(self, offsets={**self.offsets, entry.read: added})
+        setting = pieces.settings.get((entry.id, self.setting), 0)
+        return replace(self, offsets={**self.offsets, entry.read: added}, setting=setting)
 
 
 class Composer:
@@ -80,12 +83,12 @@ class Composer:
         """
         pieces = self.pieces
         numbered = {read for node, read in pieces.numbered if node == self.subject}
-        seen: dict[str, list[Offsets]] = {}
+        seen: dict[tuple[str, int], list[Offsets]] = {}
         pending = [(scope, Way(self.subject)) for scope in reversed(pieces.roots[self.subject])]
         while pending:
             scope, way = pending.pop()
             shown = {read: n for read, n in way.offsets.get(scope, {}).items() if read in numbered}
-            earlier = seen.setdefault(scope, [])
+            earlier = seen.setdefault((scope, way.setting), [])
             if shown in earlier or len(earlier) > MAX_READINGS:
                 continue
             earlier.append(shown)

@@ -26,7 +26,7 @@ def conditions(composer: Composer) -> list[Shown]:
     found: dict[tuple[str, str], Shown] = {}
     for scope, way, is_listed in composer.ways():
         for clause in pieces.scopes[scope].clauses:
-            for label in pieces.labels.get((subject, clause.id), ()):
+            if label := pieces.labels[subject].get((clause.id, way.setting)):
                 keyword = clause.keyword
                 parts = _parts(composer, clause, way)
                 sql = _sql(clause, parts, pieces.dialect_of(subject))

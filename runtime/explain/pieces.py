@@ -86,9 +86,10 @@ class Pieces:
         self.offsets: defaultdict[str, dict[str, int]] = defaultdict(dict)
         for id, read, earlier in rows["offsets"]:
             self.offsets[id][read] = earlier
-        self.labels: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-        for node, clause, label in rows["shown"]:
-            self.labels[node, clause].append(label)
+        self.settings = {(id, outer): inner for id, outer, inner in rows["settings"]}
+        self.labels: defaultdict[str, dict[tuple[str, int], str]] = defaultdict(dict)
+        for node, clause, setting, label in rows["shown"]:
+            self.labels[node][clause, setting] = label
 
     def dialect(self, expression: Expression) -> str:
         return self.scopes[expression.scope].dialect

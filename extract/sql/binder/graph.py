@@ -63,6 +63,7 @@ class Input:
     scope: Scope
     position: int
     role: str
+    line: int
     relation: str = ""
     shape: Shape | None = None
     child: Scope | None = None
@@ -181,7 +182,7 @@ class Scope:
 
     def add_input(self, role: str, line: int) -> Input:
         recorder = self.recorder
-        added = Input(recorder.new_id(), self, len(self.inputs) + 1, role)
+        added = Input(recorder.new_id(), self, len(self.inputs) + 1, role, line)
         recorder.add("scope_input", added.id, self.id, added.position, role, recorder.line(line))
         self.inputs.append(added)
         return added

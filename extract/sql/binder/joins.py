@@ -30,10 +30,20 @@ def bind_from(frame: Frame, sources: list[Source], optional: frozenset[str] = fr
             _join_using(frame, left, added, using, source)
         if source.on:
             condition(frame, source.on, position)
-        elif role == "cross" and not source.lateral:
-            frame.scope.clause("CROSS JOIN", position, "SELECT 1", added[0].label, source.line)
         if role in ("semi", "anti"):
             frame.bindings = left
+
+
+def note_cross_joins(frame: Frame) -> None:
+    """Record each cross join, unless the WHERE ties it to another input, as in old-style joins."""
+    scope = frame.scope
+    read = [
+        {ref.input for _, ref in found.reads} for found in scope.clauses if "WHERE" in found.keyword
+    ]
+    tied = {source for inputs in read if len(inputs) > 1 for source in inputs}
+    for source, binding in {binding.input: binding for binding in frame.bindings}.items():
+        if source.role == "cross" and source not in tied:
+            scope.clause("CROSS JOIN", source.position, "SELECT 1", binding.label, source.line)
 
 
 def _bindings(frame: Frame, source: Source, role: str) -> list[Binding]:

@@ -11,7 +11,7 @@ from .bindings import listing
 from .expressions import condition, project, reference
 from .frame import Frame
 from .graph import Output, Ref, Value
-from .joins import bind_from
+from .joins import bind_from, note_cross_joins
 from .stars import expand
 
 
@@ -48,6 +48,7 @@ def bind_select(frame: Frame, select: Select) -> None:
     for predicate in select.predicates:
         frame.clause = predicate.keyword if predicate.keyword in ("HAVING", "QUALIFY") else "WHERE"
         _first_rows(frame, predicate, condition(frame, predicate))
+    note_cross_joins(frame)
     for found in select.listings:
         _bind_listing(frame, found)
     _note_row_counts(frame, select)
