@@ -48,7 +48,9 @@ def evaluate(
         from .engines import souffle
 
         return souffle.evaluate(connection, program, given, wanted, limits)
-    lazy = [name for name, each in program.relations.items() if each.in_library]
+    lazy = [
+        name for name, each in program.relations.items() if each.in_library and name not in wanted
+    ]
     return embedded.evaluate(connection, program, given, lazy)
 
 

@@ -64,6 +64,11 @@ class Limits(NamedTuple):
                     watcher.join()
         except (duckdb.OutOfMemoryException, MemoryError):
             raise self.out_of_memory() from None
+        except RuntimeError as error:
+            # This is how DuckDB reports Ctrl-C.
+            if str(error) == "Query interrupted":
+                raise KeyboardInterrupt from None
+            raise
         except duckdb.Error:
             if expired.is_set():
                 raise self.out_of_time() from None

@@ -68,6 +68,10 @@ def test_souffle_accepts_the_file_as_written(path):
     assert finished.returncode == 0, finished.stderr
 
 
+def test_places_hide_nothing_of_the_library():
+    assert not [name for name in library.library_with_places().relations if "." in name]
+
+
 def test_the_reference_is_current():
     assert (ROOT / "docs/relations.md").read_text(encoding="utf-8") == reference.markdown(), (
         "Run: konstruct datalog --schema --format markdown > docs/relations.md"

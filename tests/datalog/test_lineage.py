@@ -167,6 +167,15 @@ def test_the_rest_of_souffles_language_can_use_the_library(store):
     assert "users.email" in str(failure(program.format("users.emial"), "souffle", store))
 
 
+def test_an_aggregate_over_a_derived_relation_counts_each_row_once():
+    # Two fields of one column give two rows of `value_edge`, and one of `edge`.
+    sql = "CREATE VIEW v AS SELECT t.s.a + t.s.b AS c FROM t"
+    store = Project.from_sql(sql, dialect="duckdb")._store
+    program = "q(count : value_edge(_, _, _, _, _, _), count : edge(_, _, _))."
+    assert rows(program, store=store) == [(2, 1)]
+    assert rows(".output edge", store=store) == [("t.s", "v.c", "modify")]
+
+
 def test_project_gives_a_data_frame(crm):
     frame = Project(crm).datalog("q(c, n) :- column(c, _, _), n = count : flows(_, c), n > 1.")
     assert frame.to_dict("list") == {"c": [RECIPIENT], "n": [2]}

@@ -13,12 +13,14 @@ from pathlib import Path
 
 import duckdb
 
+from ...errors import KonstructError
 from ..engines.printer import identifier, value_text
 from ..engines.souffle import MAIN, Session, session
 from ..errors import DatalogError
 from ..evaluation import stored_tables
 from ..language.strata import needed_for
 from ..language.syntax import FLOAT, NUMBER, SYMBOL, Value
+from ..language.syntax_errors import place_at
 from ..language.types import Types
 from ..library import library
 from ..limits import Limits
@@ -51,7 +53,7 @@ def run_natively(
     used = sorted((named & library().relations.keys()) - declared)
     store = open_store() if used else None
     if store:
-        text = _with_ids(text, tokens, used, store)
+        text = _with_ids(text, str(path), tokens, used, store)
     answer = Answer({}, [_NOTE] if store else [], frozenset(used), store=store)
     with (
         store.connection.cursor() if store else duckdb.connect() as connection,
@@ -86,7 +88,9 @@ def _listed_after(words: list[str], directive: str) -> list[str]:
     return names
 
 
-def _with_ids(text: str, tokens: list[re.Match[str]], used: list[str], store: Store) -> str:
+def _with_ids(
+    text: str, file: str, tokens: list[re.Match[str]], used: list[str], store: Store
+) -> str:
     """`text` with an id for each name that is a whole argument of a library atom."""
     # For each open bracket, the word before it and the position of the current argument.
     open_brackets: list[tuple[str, int]] = []
@@ -103,7 +107,11 @@ def _with_ids(text: str, tokens: list[re.Match[str]], used: list[str], store: St
             relation, position = open_brackets[-1]
             attributes = library().relations[relation].attributes if relation in used else ()
             if position < len(attributes) and attributes[position].type in _WANTS:
-                name = store.resolve(token[0][1:-1], _WANTS[attributes[position].type])
+                try:
+                    name = store.resolve(token[0][1:-1], _WANTS[attributes[position].type])
+                except KonstructError as error:
+                    place = place_at(text, file, token.start(), len(token[0]))
+                    raise DatalogError(str(error), place) from None
                 pieces += [text[copied : token.start()], value_text(name)]
                 copied = token.end()
     return "".join([*pieces, text[copied:]])

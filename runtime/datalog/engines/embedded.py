@@ -8,7 +8,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from ..language.strata import Stratum, stratify
-from ..language.syntax import Program, atoms
+from ..language.syntax import Aggregate, Program, atoms, walk
 from .functors import Faults
 from .stratum_sql import StratumQuery
 from .tables import Tables, scratch_name
@@ -27,8 +27,9 @@ class Step(NamedTuple):
 class Plan:
     """The steps that derive every relation of `program` from the `given` tables, in order.
 
-    The tables are temporary, or else in `database`. A `lazy` relation that does not recurse becomes
-    a view, so that a reader's conditions reach into its rules.
+    The tables are temporary, or else in `database`. A `lazy` relation that only rearranges stored
+    ones becomes a view, so that a reader's conditions reach into its rules. It may repeat rows
+    unless an aggregate reads it: a recursive reader would pay for DISTINCT in every round.
     """
 
     def __init__(
@@ -39,22 +40,29 @@ class Plan:
         self._program = program
         self._database = database
         self._faults = Faults()
+        self._counted = {
+            atom.relation
+            for rule in program.rules
+            for node in walk(rule.body, deep=False)
+            if isinstance(node, Aggregate)
+            for atom in atoms(node.body)
+        }
+        rearranged = {name for name, each in program.relations.items() if each.table}
         for stratum in stratify(program):
-            if stratum.rules or stratum.relations[0] not in self.tables:
+            name = stratum.relations[0]
+            if stratum.rules or name not in self.tables:
                 reads = {atom.relation for rule in stratum.rules for atom in atoms(rule.body)}
-                sql = self._statements(stratum, stratum.relations[0] in lazy)
+                if stratum.rules and name in lazy and name not in given and reads <= rearranged:
+                    rearranged.add(name)
+                sql = self._statements(stratum, name in rearranged)
                 self.steps.append(Step(stratum.relations, reads - {*stratum.relations}, sql))
 
-    def _statements(self, stratum: Stratum, is_lazy: bool) -> str:
+    def _statements(self, stratum: Stratum, is_view: bool) -> str:
         query = StratumQuery(stratum, self._program.relations, self.tables, self._faults)
-        faults_before = len(self._faults.errors)
-        sql = query.sql()
+        name = stratum.relations[0]
+        sql = query.sql(may_repeat=is_view and name not in self._counted)
         if not query.is_mutual:
-            # A fault has to be raised whatever a reader goes on to select.
-            is_view = (
-                is_lazy and not stratum.is_recursive and len(self._faults.errors) == faults_before
-            )
-            return self._create("VIEW" if is_view else "TABLE", stratum.relations[0], sql)
+            return self._create("VIEW" if is_view else "TABLE", name, sql)
         statements = [self._create("TABLE", _SHARED, sql)]
         shared = self.tables.pop(_SHARED)
         statements += [self._create("TABLE", n, query.part(n, shared)) for n in stratum.relations]

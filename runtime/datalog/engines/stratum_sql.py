@@ -55,12 +55,13 @@ class StratumQuery:
             else positions(relations[stratum.relations[0]])
         )
 
-    def sql(self) -> str:
+    def sql(self, may_repeat: bool = False) -> str:
         starts = [
             self._widened(name, query) for name in self._slots for query in self._starts(name)
         ]
         if not self._stratum.is_recursive:
-            return f"SELECT DISTINCT * FROM ({union_all(starts)}) AS t({', '.join(self.columns)})"
+            distinct = "" if may_repeat else "DISTINCT "
+            return f"SELECT {distinct}* FROM ({union_all(starts)}) AS t({', '.join(self.columns)})"
         steps = [
             self._widened(rule.head.relation, self._step(rule, atom))
             for rule in self._stratum.rules

@@ -1,6 +1,7 @@
 """Say why a text does not parse, in words for someone new to Datalog."""
 
 import re
+from functools import partial
 
 from lark import UnexpectedInput, UnexpectedToken
 
@@ -53,17 +54,18 @@ _HABITS = {
 _WORDS = {"and": "Write `,` for and.", "or": "Write `;` for or.", "not": "Write `!` for not."}
 
 
+def place_at(text: str, file: str, position: int, width: int) -> Place:
+    line_start = text.rfind("\n", 0, position) + 1
+    line = text[line_start:].partition("\n")[0].removesuffix("\r")
+    return Place(file, text.count("\n", 0, position) + 1, position - line_start + 1, width, line)
+
+
 def explain_syntax_error(error: UnexpectedInput, text: str, file: str) -> DatalogError:
     token = error.token if isinstance(error, UnexpectedToken) else None
     expected = set(error.accepts) if isinstance(error, UnexpectedToken) else set()
     start = error.pos_in_stream or 0
 
-    def at(position: int, width: int) -> Place:
-        line_start = text.rfind("\n", 0, position) + 1
-        line = text[line_start:].partition("\n")[0].removesuffix("\r")
-        return Place(
-            file, text.count("\n", 0, position) + 1, position - line_start + 1, width, line
-        )
+    at = partial(place_at, text, file)
 
     def problem(cause: str, place: Place) -> DatalogError:
         return DatalogError(f"Syntax error. {cause}", place)
