@@ -43,6 +43,11 @@ def test_a_gap_costs_one_statement(dialect, statement, cause, target):
     assert before.tree == after.tree
 
 
+def test_a_broken_statement_without_a_semicolon_spares_the_next():
+    gap, found = parse_script(f"SELECT x FROM t WHERE\n{GOOD}", "postgres")
+    assert (gap.line, gap.cause, found.line) == (1, results.SYNTAX, 2)
+
+
 def test_a_reason_names_the_line_and_quotes_no_string():
     (gap,) = parse_script("\nSELECT x\nFROM t WHERE (1 'hunter2'", "postgres")
     assert "line 3" in gap.reason

@@ -56,6 +56,7 @@ NO_SEMICOLONS = [
         f"DROP TABLE a\nCREATE TABLE a (x INT)\n{COPY_A}\n{COPY_A}",
         ["DROP TABLE a", "CREATE TABLE a (x INT)", COPY_A, COPY_A],
     ),
+    ("postgres", f"CREATE PROCEDURE p() AS $$ {COPY_A} $$ LANGUAGE sql\n{COPY_A}", [COPY_A] * 2),
     ("spark", f"SET x = 1\n{COPY_A}", [COPY_A]),
 ]
 

@@ -141,13 +141,12 @@ class _Walker:
         if not routine.is_sql:
             reason = f"{routine.name} is not written in SQL (its language is {routine.language})"
             yield Unparsed(routine.line, FUNCTION_BODY, reason)
-            self.index = semicolon(tokens, self.index)
+            self.index = self.index if routine.quoted_body else semicolon(tokens, self.index)
             return
         if routine.returns_value and (routine.has_body or routine.quoted_body):
             reason = f"the value that {routine.name} returns is not traced through its body"
             yield Unparsed(routine.line, FUNCTION_BODY, reason)
         if routine.quoted_body:
-            self.index = semicolon(tokens, self.index)
             yield from self._quoted(routine.quoted_body, block)
         elif routine.has_body:
             yield from self._open_body(block)

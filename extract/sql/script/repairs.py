@@ -12,6 +12,7 @@ from .tokens import (
     at,
     find,
     group_end,
+    holds,
     inside,
     items,
     listed,
@@ -136,7 +137,7 @@ def _insert_forms(tokens: Tokens) -> Tokens:
 
 def _before_conflict(tokens: Tokens) -> Tokens:
     """Close the query in front of ON CONFLICT, which would pass for a join's condition."""
-    for index, token in enumerate(tokens):
+    for index, token in enumerate(tokens if holds(tokens, ("CONFLICT",)) else ()):
         if token.word == "INSERT" and (conflict := find(tokens, "ON CONFLICT", index)):
             query = find(tokens, "SELECT|WITH", index)
             if query and query < conflict:

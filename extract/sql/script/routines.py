@@ -26,6 +26,7 @@ _MODIFIERS = (
 _BODY_STARTS = keywords(
     "BEGIN DECLARE RETURN SELECT INSERT UPDATE DELETE MERGE WITH SET IF CALL REPLACE TRUNCATE"
 )
+_NEXT_STATEMENT = keywords("SELECT INSERT UPDATE DELETE MERGE CREATE ALTER DROP")
 _SQL_LANGUAGES = ("", "sql", "plpgsql")
 _NO_VALUE = keywords("VOID TRIGGER EVENT_TRIGGER")
 
@@ -133,6 +134,9 @@ def read_header(tokens: Tokens, start: int, kin: str) -> Routine | None:
     routine.end = index
     for place in outermost(tokens, index):
         word = tokens[place].word
+        if routine.quoted_body and word in _NEXT_STATEMENT:  # the semicolon is missing
+            routine.end = place
+            break
         routine.end = place + 1
         if word == "RETURNS" and routine.kind == "FUNCTION":
             _read_result(routine, tokens, place + 1)

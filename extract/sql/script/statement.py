@@ -31,6 +31,7 @@ from .tsql import (
     split_output,
     without_variable_copies,
 )
+from .variables import is_query
 
 _STATEMENTS = (
     exp.Query,
@@ -131,13 +132,11 @@ def _results(
     try:
         trees = _trees(tokens, dialect, line)
     except NotFollowed as error:
-        # A missing semicolon must not cost the statement after it.
         parts = list(_unmarked_statements(tokens)) if may_split and error.cause is SYNTAX else []
-        found = [
-            item for part in parts[1:] and parts for item in _results(part, statement, dialect)
-        ]
-        # Only if the first part stands alone: the tail of a broken INSERT is no query of its own.
-        yield from found if found and isinstance(found[0], Parsed) else [_gap(tokens, line, error)]
+        if len(parts) > 1:
+            yield from _without_semicolons(parts, statement, dialect, _gap(tokens, line, error))
+        else:
+            yield _gap(tokens, line, error)
         return
     templated = any(token.kind is Kind.PLACEHOLDER for token in tokens)
     for tree in trees:
@@ -154,6 +153,19 @@ def _results(
             returned_columns=routine.columns if piece.returns else (),
             sets=piece.sets,
         )
+
+
+def _without_semicolons(
+    parts: list[Tokens], statement: Statement, dialect: str, gap: Unparsed
+) -> Iterator[Parsed | Unparsed]:
+    """Read apart the statements that failed as one."""
+    first = list(_results(parts[0], statement, dialect))
+    broken = any(isinstance(item, Unparsed) for item in first)
+    yield from [gap] if broken else first
+    for part in parts[1:]:
+        # A query after a broken statement may be its tail, and no statement of its own.
+        if not (broken and is_query(part)):
+            yield from _results(part, statement, dialect)
 
 
 def parse_statement(statement: Statement, dialect: str) -> Iterator[Parsed | Unparsed]:
