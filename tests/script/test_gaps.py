@@ -22,6 +22,7 @@ GOOD = "INSERT INTO a SELECT 'x' FROM b;\n"
         ("postgres", "DO $$ BEGIN EXECUTE 'DELETE FROM t ' || w; END $$", results.DYNAMIC, "t"),
         ("postgres", "EXECUTE format('DELETE FROM t_%s ', n)", results.DYNAMIC, ""),
         ("postgres", "CREATE FUNCTION f() RETURNS int AS 'SELECT 1'", results.FUNCTION_BODY, ""),
+        ("postgres", "EXECUTE 'GRANT UPDATE ON ' || t", results.DYNAMIC, ""),
         ("tsql", "EXEC (@sql)", results.DYNAMIC, ""),
         ("tsql", "EXEC sys.sp_executesql @sql", results.DYNAMIC, ""),
         ("tsql", "INSERT INTO #t EXEC p", results.DYNAMIC, "#t"),

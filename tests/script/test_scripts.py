@@ -57,6 +57,7 @@ NO_SEMICOLONS = [
         ["DROP TABLE a", "CREATE TABLE a (x INT)", COPY_A, COPY_A],
     ),
     ("postgres", f"CREATE PROCEDURE p() AS $$ {COPY_A} $$ LANGUAGE sql\n{COPY_A}", [COPY_A] * 2),
+    ("postgres", f"DO $$ BEGIN {COPY_A}; END $$ LANGUAGE plpgsql\n{COPY_A}", [COPY_A] * 2),
     ("spark", f"SET x = 1\n{COPY_A}", [COPY_A]),
 ]
 

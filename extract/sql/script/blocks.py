@@ -116,7 +116,6 @@ class _Walker:
             elif match(self.tokens, "FOR|FOREACH <name>", self.index):
                 yield from self._loop()
             elif body := self._anonymous_body():
-                self.index = semicolon(self.tokens, self.index)
                 yield from self._quoted(body, _Block(self.blocks[-1].routine))
             elif end := self._control():
                 self.index = end
@@ -170,7 +169,10 @@ class _Walker:
         if not end and self.kin == "snowflake":
             end = match(self.tokens, "EXECUTE IMMEDIATE <text> ;|$", self.index) and self.index + 3
             end = end if self.tokens[end - 1].text.startswith("$$") else 0
-        return self.tokens[end - 1] if end else None
+        if not end:
+            return None
+        self.index = skip(self.tokens, "LANGUAGE _", end)
+        return self.tokens[end - 1]
 
     def _quoted(self, body: Token, block: _Block) -> Found:
         tokens, gaps = lex(string_value(body), self.dialect, body.line)

@@ -101,4 +101,4 @@ def dynamically_written_name(tokens: Tokens) -> str:
     whole = tokens[-1].kind is Kind.STRING and sum(t.kind is Kind.STRING for t in tokens) == 1
     found = _WRITE.search(text + " " * whole)
     name = re.sub(r"[\[\]\"`]", "", found[1]).lower() if found else ""
-    return "" if name in ("set", "if") else name
+    return "" if name in ("set", "if", "on", "of", "only", "cascade") else name
