@@ -36,6 +36,8 @@ class Script:
     appends: bool = False
     # For each line of `sql`, its line in `file`. Empty when they are the same.
     lines: Sequence[int] = ()
+    # The model may have more columns than this SQL gives it, as when a macro queries for them.
+    is_open: bool = False
 
     def line(self, line: int) -> int:
         """Return where a line of `sql` is in `file`."""

@@ -13,6 +13,8 @@ class NameRules:
     dotted_fields: bool = False
     # A table's alias, used as a value, is its whole row.
     whole_rows: bool = False
+    # An output that is a call with no alias is named after the function.
+    names_calls: bool = False
     # A CTE can read itself without the word RECURSIVE.
     implicit_recursion: bool = False
     # `USE x` names a database that holds schemas, not a schema.
@@ -33,7 +35,9 @@ _SESSION = "current_user session_user system_user current_role current_schema cu
 _CLOCK = "current_date current_time current_timestamp localtime localtimestamp "
 PSEUDO_COLUMNS = _words(_SESSION + _CLOCK + "default")
 
-_POSTGRES = NameRules(whole_rows=True, default_schema="public", pseudo_columns=_words("user"))
+_POSTGRES = NameRules(
+    whole_rows=True, names_calls=True, default_schema="public", pseudo_columns=_words("user")
+)
 _SPARK = NameRules(aliases_in=_LATERAL, dotted_fields=True, default_schema="default")
 _TRINO = NameRules(aliases_in=frozenset({"ORDER BY"}), dotted_fields=True)
 _MYSQL = NameRules(pseudo_columns=_words("utc_date utc_time utc_timestamp"))
@@ -87,6 +91,7 @@ _RULES = {
     "redshift": NameRules(
         aliases_in=_EVERYWHERE,
         dotted_fields=True,
+        names_calls=True,
         default_schema="public",
         pseudo_columns=_words("sysdate user current_user_id"),
     ),

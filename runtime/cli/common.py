@@ -88,11 +88,13 @@ def columns(rows: Sequence[Sequence[str]], indent: int = 2) -> None:
         say(" " * indent + "  ".join(cells).rstrip())
 
 
-def cut_columns(rows: Sequence[Sequence[str]], limit: int, everything: bool) -> None:
+def cut_columns(
+    rows: Sequence[Sequence[str]], limit: int, everything: bool, indent: int = 2
+) -> None:
     shown = rows if everything else rows[:limit]
-    columns(shown)
+    columns(shown, indent)
     if len(shown) < len(rows):
-        say(f"  and {len(rows) - len(shown):,} more; --all lists them", dim=True)
+        say(" " * indent + f"and {len(rows) - len(shown):,} more; --all lists them", dim=True)
 
 
 def show_gaps(title: str, gaps: Sequence[Gap], everything: bool = False) -> None:

@@ -9,6 +9,7 @@ from ..results import English, Explanation, Part
 from .common import (
     all_option,
     columns,
+    cut_columns,
     emit_json,
     heading,
     json_option,
@@ -16,6 +17,8 @@ from .common import (
     say,
     show_gaps,
 )
+
+MAX_CONDITIONS = 40
 
 
 @click.command()
@@ -30,7 +33,7 @@ def explain(project: Project, column: str, english: bool, everything: bool, as_j
     if as_json:
         emit_json(explanation.to_dict())
         return
-    _show(explanation, project._names.short)
+    _show(explanation, project._names.short, everything)
     show_gaps("Gaps, where the formula may stop short", explanation.gaps, everything)
     if explanation.english:
         _show_english(explanation.english)
@@ -40,7 +43,7 @@ def show_parts(parts: list[Part], indent: int) -> None:
     columns([("where", f"{part.name} = {part.formula}") for part in parts], indent)
 
 
-def _show(explanation: Explanation, short: Callable[[str], str]) -> None:
+def _show(explanation: Explanation, short: Callable[[str], str], everything: bool) -> None:
     kind = f" ({explanation.type})" if explanation.type else ""
     say(f"Formula of {short(explanation.column)}{kind}", bold=True)
     say(f"\n  = {explanation.formula}")
@@ -55,7 +58,8 @@ def _show(explanation: Explanation, short: Callable[[str], str]) -> None:
     heading("Step by step", len(explanation.steps))
     for step in explanation.steps:
         say(f"  {short(step.column)} = {step.formula}")
-        columns([(condition.label, condition.sql) for condition in step.conditions], 6)
+        conditions = [(condition.label, condition.sql) for condition in step.conditions]
+        cut_columns(conditions, MAX_CONDITIONS, everything, indent=6)
         show_parts(step.parts, 6)
 
 

@@ -31,6 +31,8 @@ class Way:
     through: tuple[tuple[str, str, int], ...] = ()
     # The inputs by which they were read.
     scans: tuple[str, ...] = ()
+    # The inputs passed within the subject's own query.
+    entries: tuple[str, ...] = ()
     # What happens to the scope's rows further out, as rules/conditions.dl numbers it.
     setting: int = 0
 
@@ -38,7 +40,8 @@ class Way:
         before = self.offsets.get(entry.scope, {})
         added = {read: before.get(read, 0) + n for read, n in pieces.offsets[entry.id].items()}
         setting = pieces.settings.get((entry.id, self.setting), 0)
-        return replace(self, offsets={**self.offsets, entry.read: added}, setting=setting)
+        offsets = {**self.offsets, entry.read: added}
+        return replace(self, offsets=offsets, entries=(*self.entries, entry.id), setting=setting)
 
 
 class Composer:
@@ -51,7 +54,7 @@ class Composer:
         self._named = dict.fromkeys(parts_to_name(pieces, roots, self._expands))
         self._part_names: dict[str, Leaf] = {}
         self._part_subjects: dict[str, str] = {}
-        self._part_readings: dict[str, list[Offsets]] = {}
+        self._part_readings: dict[str, dict[tuple[str, ...], int]] = {}
         self._readers = Counter(entry.read for entry in pieces.entries.values())
         self._open: set[str] = set()
         # For each subquery being composed, the relations named inside it, by their scans.
@@ -205,12 +208,10 @@ class Composer:
             if leaf in self._part_names.values():
                 leaf = replace(leaf, column=f"{leaf.column}_{len(self._part_names) + 1}")
             self._part_names[id], self._part_subjects[id] = leaf, way.subject
-        reading = 0
-        if self._readers[expression.scope] > 1:
-            offsets = way.offsets.get(expression.scope, {})
-            seen = self._part_readings.setdefault(expression.scope, [])
-            seen += [offsets] * (offsets not in seen)
-            reading = seen.index(offsets) + 1
+        # Within one formula, the readings of a shared CTE are numbered as they appear.
+        seen = self._part_readings.setdefault(expression.scope, {})
+        is_shared = any(self._readers[self.pieces.entries[e].read] > 1 for e in way.entries)
+        reading = seen.setdefault(way.entries, len(seen) + 1) if is_shared else 0
         short = self.pieces.names.short
         through = tuple((short(model), number) for _, model, number in way.through if number)
         return replace(self._part_names[id], reading=reading, through=through).node()

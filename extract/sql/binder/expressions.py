@@ -88,6 +88,9 @@ def _several(frame: Frame, value: Value, number: int, operand: Operand, usage: U
             return []
         return [Ref(source, child.value(output)) for output in child.outputs]
     assert not isinstance(operand, Name)
+    files = [binding for binding in frame.bindings if binding.input.relation.startswith("@")]
+    if isinstance(operand, Position) and len(files) == 1:
+        return [files[0].guess(f"${operand.number}")]  # A stage's columns have no other names.
     star = operand if isinstance(operand, Star) else Star(operand.qualifier, line=line)
     outputs, openings = expand(frame, star, partial(project, frame))
     if isinstance(operand, Position):

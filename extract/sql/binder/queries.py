@@ -139,15 +139,7 @@ class _Combined:
         matches = {at: [branch.ref(other)] for at, other in pairs.items()}
         if len(pairs) == len(outputs) == len(placed):
             return matches
-        if stars or self.scope.is_open:
-            reason = "are matched by position, but their columns are not all known"
-        else:
-            reason = f"have {len(outputs)} and {len(placed)} columns"
-        self.scope.recorder.gap(
-            branch.input.scope.line,
-            MISMATCHED_COLUMNS,
-            f"the branches of a {self.operation.kind.upper()} {reason}",
-        )
+        self._warn(branch)
         names = {output.name for output in outputs} - {STAR}
         spare = [
             at for at, n in enumerate(branch.names) if at not in pairs.values() and n not in names
@@ -163,6 +155,18 @@ class _Combined:
                 refs = [branch.ref(other) for other in stars]
             matches[at] = [ref._replace(assumed=True) for ref in refs]
         return matches
+
+    def _warn(self, branch: Binding) -> None:
+        scope, child = self.scope, branch.input.child
+        assert child
+        if any(star.shape.others == Chance.ANY for star in (*scope.stars, *child.stars)):
+            return  # The star has its own warning.
+        if scope.is_open or child.is_open:
+            reason = "are matched by position, but their columns are not all known"
+        else:
+            reason = f"have {len(scope.outputs)} and {len(child.outputs)} columns"
+        keyword = self.operation.kind.upper()
+        scope.recorder.gap(child.line, MISMATCHED_COLUMNS, f"the branches of a {keyword} {reason}")
 
     def finish(self) -> None:
         scope, operation = self.scope, self.operation

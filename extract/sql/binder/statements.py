@@ -79,6 +79,8 @@ class Writer:
                 return  # As with an external table, only the name is known.
         else:
             self._fill(scope, dict(own))
+        if recorder.script.is_open:
+            shape.others = max(shape.others, Chance.SOME)
         recorder.catalog.replace(self.target, recorder.script.file, shape)
 
     def _fill(self, scope: Scope, defined: dict[str, str]) -> None:

@@ -11,6 +11,7 @@ from .model import WHOLE, Expr, Item, Name, Operand, Position, Star, Subquery, U
 from .usage import aggregate_name, argument_usages, field_name, function_name
 
 _ROW_MAKERS = (exp.Explode, exp.ExplodingGenerateSeries, exp.Stack, exp.Inline)
+_NOT_NAMED = (exp.Cast, exp.Binary)
 ROW_MAKING_NAMES = re.compile(
     r"unnest|explode(_outer)?|arrayjoin|inline_outer|generate_subscripts|regexp_matches"
     r"|(regexp_split|string)_to_table|jsonb?_(array_elements|each|object_keys)(_text)?"
@@ -111,7 +112,11 @@ def items(context: Context, node: exp.Expr) -> list[Item | Star]:
         return [found]
     name = name or _implied_name(node)
     outliner = Outliner(context, node, context.line(node))
-    return [Item(outliner.finish(), name, outliner.repeats)]
+    expr = outliner.finish()
+    if not name and context.rules.names_calls and (call := re.match(r"(\w+)\(", expr.template)):
+        is_call = isinstance(node, exp.Func | exp.Window | exp.Filter | exp.WithinGroup)
+        name = call[1].lower() if is_call and not isinstance(node, _NOT_NAMED) else ""
+    return [Item(expr, name, outliner.repeats)]
 
 
 def _applied(node: exp.Expr) -> exp.Expr:

@@ -1,0 +1,94 @@
+import pytest
+from support import many
+
+POSTGRES = """
+create table orders (id int primary key, customer_id int, amount int, cost int, note text);
+create table refunds (id int, amount int);
+create view base as select id, customer_id, amount * 2 as doubled from orders;
+create view spread as
+    select max(a.doubled - b.doubled) as widest from base a join base b on a.customer_id = b.customer_id;
+create view beside as select m.doubled + o.amount as total from base m join orders o on o.id = m.id;
+create view margins as
+    with m as (select amount - cost as margin, -cost as debit from orders)
+    select 100 / margin as inverse, 1 - debit as lost, sum(margin) over () as total from m;
+create view movements as select amount from orders union all select -amount from refunds;
+create table ledger (amount int);
+insert into ledger select amount from orders;
+insert into ledger select amount from refunds;
+update ledger set amount = amount + 1;
+create view shares as select amount / (select sum(amount) from refunds where id > 0) as share from orders;
+create view counted as
+    with recursive r as (select id as n from orders union all select n + 1 from r where n < 9)
+    select n from r;
+create view guessed as select mystery + 1 as x from left_side, right_side;
+"""
+BIGQUERY = """
+create table contacts as select struct(id, note as email) as contact from orders;
+create table contact_ids as select contact.id from contacts;
+create table halves as select safe_divide(doubled, 2) as half from base;
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    scripts = {"one": ("postgres", POSTGRES), "two": ("bigquery", BIGQUERY)}
+    return many(tmp_path_factory.mktemp("formulas"), scripts)
+
+
+@pytest.mark.parametrize(
+    ("column", "composed"),
+    [
+        ("spread.widest", 'MAX(("orders#(base#1)".amount * 2) - ("orders#(base#2)".amount * 2))'),
+        ("beside.total", '("orders#(base)".amount * 2) + orders.amount'),
+        ("margins.inverse", "100 / (orders.amount - orders.cost)"),
+        ("margins.lost", "1 - (-orders.cost)"),
+        ("margins.total", "SUM(orders.amount - orders.cost) OVER ()"),
+        ("movements.amount", "UNION(orders.amount, -refunds.amount)"),
+        ("ledger.amount", "UNION(orders.amount, refunds.amount, ledger.amount + 1)"),
+        (
+            "shares.share",
+            "orders.amount / (SELECT SUM(refunds.amount) FROM refunds WHERE refunds.id > 0)",
+        ),
+        ("counted.n", "UNION(orders.id, r.n + 1)"),
+        ("contact_ids.id", "orders.id"),
+        ("halves.half", "SAFE_DIVIDE(orders.amount * 2, 2)"),
+    ],
+)
+def test_formula_is_composed_down_to_the_sources(project, column, composed):
+    assert project.explain(column).composed == composed
+
+
+def test_a_field_comes_only_from_what_fills_it_across_models(project):
+    assert project.explain("contact_ids.id").sources == ["orders.id"]
+    assert "contact_ids.id" not in {n.id for n in project.impact("orders.note").nodes}
+    assert "contacts.contact" in {n.id for n in project.impact("orders.note").nodes}
+
+
+def test_a_gap_is_named_where_it_stops_the_formula(project):
+    explanation = project.explain("guessed.x")
+    assert (explanation.composed, explanation.sources) == ("mystery + 1", [])
+    assert [gap.line for gap in explanation.gaps] == [20]
+
+
+def test_a_source_is_its_own_formula(project):
+    explanation = project.explain("orders.amount")
+    assert (explanation.formula, explanation.steps, explanation.type) == (
+        "orders.amount",
+        [],
+        "INT",
+    )
+
+
+def test_type_is_inferred_only_from_known_types(project):
+    assert project.explain("base.doubled").type == "INT"
+    assert project.explain("guessed.x").type is None
+
+
+def test_a_diamond_of_models_names_its_shared_parts(tmp_path):
+    step = "create view m{0} as select l.id, l.x + r.x as x from m{1} l join m{1} r on l.id = r.id;"
+    sql = "create table m0 (id int, x int);" + "".join(step.format(n + 1, n) for n in range(60))
+    explanation = many(tmp_path, {"diamond": ("duckdb", sql)}).explain("m60.x", english=True)
+    assert len(explanation.steps) == 60
+    assert explanation.sources == ["m0.x"]
+    assert max(len(part.formula) for part in explanation.parts) < 400
+    assert "m0#" in explanation.parts[-1].formula

@@ -1,0 +1,58 @@
+"""Runs the cases in cases/*.txt. A case is a title with its dialect, SQL, and what is expected.
+
+`tk (a, b, c)` and `tj (a, x, y)` have known columns; `tu` and `tv` do not; `to1` and so on are
+outputs. `tk.a=x` is a copy into column x of the query, and `tk.a>x` a modify; `filter:tk.a` is a
+filter edge. A line that starts with `!` is part of a gap's reason, and no other gap is allowed.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+from support import grouped, many
+
+TABLE = re.compile(r"\b(t[kjuv]|to\d)\b", re.IGNORECASE)
+SCHEMA = "CREATE TABLE tk (a INT, b INT, c INT); CREATE TABLE tj (a INT, x INT, y INT);\n"
+
+
+def read_cases():
+    for path in sorted(Path(__file__).parent.glob("cases/*.txt")):
+        for block in path.read_text(encoding="utf-8").split("\n\n"):
+            title, dialect, sql, expected = re.fullmatch(
+                r"# (.*) \((\w+)\)\n((?s:.*?))\n=>((?s:.*))", block.strip()
+            ).groups()
+            yield f"{path.stem}: {title}", dialect, sql, expected
+
+
+CASES = list(read_cases())
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    scripts = {
+        f"query_n{n}": (dialect, TABLE.sub(rf"\1_n{n}", sql))
+        for n, (_, dialect, sql, _) in enumerate(CASES)
+    }
+    schema = "".join(TABLE.sub(rf"\1_n{n}", SCHEMA) for n in range(len(CASES)))
+    project = many(tmp_path_factory.mktemp("cases"), scripts | {"schema": ("duckdb", schema)})
+    edges = grouped(project.edges(), lambda row: int(re.search(r"_n(\d+)", row[2])[1]))
+    return edges, grouped(project.table("gap"), lambda row: row[0])
+
+
+def spelled(source, source_column, target, target_column, kind):
+    if kind in ("copy", "modify"):
+        owner = "" if target.startswith("query") else f"{target}."
+        text = f"{source}.{source_column}{'=' if kind == 'copy' else '>'}{owner}{target_column}"
+    else:
+        text = f"{kind}:{source}.{source_column}"
+    return re.sub(r"_n\d+", "", text)
+
+
+@pytest.mark.parametrize("number", range(len(CASES)), ids=[case[0] for case in CASES])
+def test_case_gives_the_expected_edges_and_gaps(built, number):
+    edges, gaps = built
+    expected, *warnings = (part.strip() for part in CASES[number][3].split("\n!"))
+    assert {spelled(*edge) for edge in edges[number]} == set(expected.split())
+    reasons = [re.sub(r"_n\d+", "", gap[2]) for gap in gaps[f"query_n{number}.sql"]]
+    assert all(any(warning in reason for reason in reasons) for warning in warnings), reasons
+    assert all(any(warning in reason for warning in warnings) for reason in reasons), reasons

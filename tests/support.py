@@ -1,0 +1,44 @@
+"""Helpers for the tests of the binder, of `explain` and of the commands."""
+
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from konstruct import Project
+
+ROOT = Path(__file__).parent.parent
+
+
+def write(root, files):
+    for name, text in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return root
+
+
+def example(folder):
+    ignored = shutil.ignore_patterns("konstruct-out")
+    return shutil.copytree(ROOT / "examples/shop", folder / "shop", ignore=ignored)
+
+
+def konstruct(folder, *arguments):
+    command = [sys.executable, "-m", "konstruct", "-C", str(folder), *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+
+
+def many(root, scripts):
+    """Build `{name: (dialect, sql)}` as one project, since a build has a fixed cost."""
+    dialects = "".join(f'"{name}.sql" = "{dialect}"\n' for name, (dialect, _) in scripts.items())
+    files = {f"{name}.sql": sql for name, (_, sql) in scripts.items()}
+    return Project(write(root, files | {"konstruct.toml": f"[dialects]\n{dialects}"}))
+
+
+def grouped(frame, key):
+    """Return the rows of a DataFrame as tuples, by `key` of each."""
+    groups = defaultdict(set)
+    for row in frame.itertuples(index=False, name=None):
+        groups[key(row)].add(row)
+    return groups
