@@ -12,6 +12,7 @@ import msgspec
 from ..facts import Facts
 from ..workspace import Workspace, stamp
 from . import causes
+from .jinja.relations import unquoted
 from .packages import INSTALL_FOLDERS, Package
 
 MAX_ARTIFACT_BYTES = 2**30
@@ -102,7 +103,7 @@ class Catalog(msgspec.Struct):
         columns = sorted(entry.columns.items(), key=lambda item: item[1].index)
         # BigQuery lists each field of a record as a column, after the record itself.
         return {
-            name.lower(): column.type or ""
+            unquoted(name).lower(): column.type or ""
             for name, column in columns
             if "." not in name or name.partition(".")[0] not in entry.columns
         }

@@ -55,6 +55,12 @@ class CompiledSql:
         ids = node.recorded.depends_on.nodes if node.recorded else []
         return [self._nodes[id].relation.id for id in ids if id in self._nodes]
 
+    def lacks_columns(self, node: Node) -> bool:
+        """Whether the catalog has columns that the SQL never names: a query gave no rows."""
+        sql = (node.recorded and node.recorded.compiled_code) or ""
+        columns = self._project.artifacts.catalog.columns(node.unique_id)
+        return not all(name in sql.lower() for name in columns)
+
     def text(self, node: Node) -> str | None:
         """Return the model's own SQL, naming relations as we do; None if it cannot be had."""
         recorded = node.recorded

@@ -4,9 +4,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from ..memo import Job, Memo, fingerprint
 from .documents import as_dict, as_list, line_of
 from .jinja.rendering import Rendering
-from .memo import Job, Memo, fingerprint
 from .packages import Package
 from .project import Node
 from .values import Values

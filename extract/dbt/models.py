@@ -2,19 +2,19 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import msgspec
 from jinja2 import TemplateSyntaxError
 
 from ..facts import Facts, Row
 from ..inputs import DeferredModel, Inputs, Lookup, Script, Table
+from ..memo import Job, Memo, fingerprint
 from . import causes, python_models
 from .compiled import CompiledSql, aligned_lines
 from .jinja.placement import fill_empty_loops, place_unknown_calls
 from .jinja.rendering import Gap, Rendering, describe
 from .jinja.templates import Templates, line_map
-from .memo import Job, Memo, fingerprint
 from .project import Node, Project
 from .references import literal_references
 from .snapshots import with_history_columns
@@ -30,6 +30,8 @@ class Branch:
     rendering: Rendering
     sql: str | None
     lines: list[int]
+    # The model may have more columns than `sql` gives it.
+    is_open: bool = False
 
 
 class Rendered(msgspec.Struct, array_like=True):
@@ -142,11 +144,11 @@ class Models:
                 return Branch(rendering, None, [])
             sql = fill_empty_loops(sql)
         for name, line in rendering.unset_environment.items():
-            # Inside a string, its value cannot change which columns are read.
-            if name not in sql or name in _TEXT.sub("", sql):
+            # In a string it changes no lineage, and in a condition it acts as a target's name does.
+            if name.lower() in _TEXT.sub("", sql).lower():
                 reason = f"the environment variable {name} has no default"
                 rendering.gaps.append(Gap(line, causes.UNSET_VARIABLE, reason))
-        return Branch(rendering, sql, line_map(pieces, node.line))
+        return Branch(rendering, sql, line_map(pieces, node.line), rendering.is_open)
 
     def _scripts(self, node: Node, branches: list[Branch], facts: Facts) -> list[Script]:
         references: dict[str, int] = {}
@@ -163,9 +165,11 @@ class Models:
                     references = {id: references.get(id, 1) for id in self._compiled.parents(node)}
                 elif len(branches) == 1:
                     gaps = []
+                for branch in branches:
+                    branch.is_open &= self._compiled.lacks_columns(node)
         self._record(node, references, gaps, facts)
         scripts = [
-            self._script(node, branch.sql, branch.lines, appends=at > 0)
+            self._script(node, branch, appends=at > 0)
             for at, branch in enumerate(branches)
             if branch.sql is not None and branches[0].sql is not None
         ]
@@ -176,7 +180,7 @@ class Models:
     def _current_sql(
         self, node: Node, branches: list[Branch], references: dict[str, int]
     ) -> tuple[str | None, str]:
-        """Return dbt's SQL for the model, or the reason not to trust it."""
+        """Return dbt's SQL for the model; or None, and what is known to have changed since."""
         renderings = [branch.rendering for branch in branches]
         macros = {macro for rendering in renderings for macro in rendering.macros}
         if stale := self._compiled.staleness(node, macros):
@@ -188,21 +192,29 @@ class Models:
             return sql, ""
         # A manifest records neither vars nor the columns that macros saw, so only the SQL can tell.
         is_faithful = not any(rendering.gaps for rendering in renderings)
-        variables = {k: v for rendering in renderings for k, v in rendering.variables.items()}
-        words = set(_WORD.findall(sql.lower()))
-        ours = [set(_WORD.findall((branch.sql or "").lower())) for branch in branches]
-        telling = set(_WORD.findall(f"{node.code} {list(variables.values())}".lower()))
-        has_more = all(telling & own - words for own in ours)
-        if variables and (is_faithful or has_more):
-            return None, "its vars may have changed"
-        if is_faithful and any(rendering.inspected for rendering in renderings):
-            return None, "the columns that its macros list may have changed"
-        if is_faithful and not references.keys() <= {
-            *self._compiled.parents(node),
-            node.relation.id,
-        }:
+        values = [value for rendering in renderings for value in rendering.variables.values()]
+        has_inspected = any(rendering.inspected for rendering in renderings)
+        theirs, ours = _words(sql), [_words(branch.sql or "") for branch in branches]
+        # Stand-ins write other SQL than dbt does, so their words tell nothing.
+        stand_ins = " ".join(macro.text for macro in macros if macro.origin == "stand-ins")
+        telling = _words(f"{node.code} {values}") - _words(stand_ins)
+        has_more = all(telling & own - theirs for own in ours)
+        if is_faithful and (values or has_inspected):
+            telling -= self._words_of_dbt
+            if not stand_ins or has_more or all(telling & theirs - own for own in ours):
+                return None, "its vars, or the columns that its macros list, changed"
+            return None, ""
+        if values and has_more:
+            return None, "its vars changed"
+        parents = {*self._compiled.parents(node), node.relation.id}
+        if is_faithful and not parents.issuperset(references):
             return None, "its references changed"
         return sql, ""
+
+    @cached_property
+    def _words_of_dbt(self) -> set[str]:
+        macros = self._project.artifacts.manifest.macros.values()
+        return _words(" ".join(m.macro_sql for m in macros if m.package_name.startswith("dbt")))
 
     def _prefer_compiled(
         self, node: Node, sql: str, branches: list[Branch]
@@ -214,17 +226,19 @@ class Models:
         if any(branch.rendering.gaps for branch in branches):
             reason = "dbt compiled one branch, and the other cannot be rendered without it"
             return [compiled], [Gap(1, causes.ONE_BRANCH, reason)]
-        words = set(_WORD.findall(sql))
-        full, incremental = (len(words ^ set(_WORD.findall(b.sql or ""))) for b in branches)
+        full, incremental = (len(_words(sql) ^ _words(branch.sql or "")) for branch in branches)
         return [compiled, branches[1]] if full <= incremental else [branches[0], compiled], []
 
-    def _script(self, node: Node, sql: str, lines: list[int], appends: bool) -> Script:
+    def _script(self, node: Node, branch: Branch, appends: bool) -> Script:
+        sql, lines = branch.sql or "", branch.lines
         if node.kind == "snapshot":
             sql = with_history_columns(sql, node)
         if node.is_absent:
             lines = [node.line]
         dialect = self._project.target.dialect
-        return Script(node.file, sql, dialect, node.relation.id, True, appends, lines)
+        return Script(
+            node.file, sql, dialect, node.relation.id, True, appends, lines, branch.is_open
+        )
 
     def _record(
         self, node: Node, references: dict[str, int], gaps: list[Gap], facts: Facts
@@ -239,6 +253,10 @@ class Models:
                 facts.add("depends_on", id, upstream, node.file, located(line))
         for gap in dict.fromkeys(gaps):
             facts.gap(node.file, located(gap.line), gap.cause, gap.reason, id)
+
+
+def _words(sql: str) -> set[str]:
+    return set(_WORD.findall(sql.lower()))
 
 
 def _is_same(sql: str, other: str | None) -> bool:

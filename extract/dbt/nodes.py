@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from ..facts import Facts
+from ..memo import Memo
 from ..workspace import Workspace
 from . import python_models
 from .configs import merged
 from .documents import Entry, as_dict, as_list, line_of, named
 from .jinja.macros import blocks
-from .memo import Memo
 from .packages import Package
 from .project import Node, Project
 from .properties import read_properties

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from ..memo import fingerprint
 from ..settings import Settings
 from .artifacts import Artifacts, ManifestNode
 from .documents import as_bool, as_dict
 from .jinja.macros import Macros
 from .jinja.relations import Relation
-from .memo import fingerprint
 from .packages import Package
 
 _BACKTICKS = {"bigquery", "databricks", "doris", "hive", "mysql", "spark", "spark2", "starrocks"}

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ..facts import Facts
+from ..memo import Job, Memo, fingerprint
 from ..workspace import Workspace
 from . import causes
 from .documents import Entry, Items, parse_mapping, plain
-from .memo import Job, Memo, fingerprint
 
 _SECTIONS = ("models", "seeds", "snapshots", "sources", "exposures")
 _LINE = "\0"  # YAML cannot hold this character unescaped.

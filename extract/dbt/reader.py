@@ -5,6 +5,7 @@ from collections import Counter
 
 from ..facts import Facts
 from ..inputs import Inputs
+from ..memo import Memo
 from ..settings import Settings
 from ..workspace import Workspace
 from .artifacts import ArtifactFinder, project_name
@@ -12,7 +13,6 @@ from .configs import Configurer
 from .declarations import Declarations
 from .jinja.macros import stand_ins
 from .jinja.templates import Templates
-from .memo import Memo
 from .models import Models
 from .naming import name_nodes
 from .nodes import read_macros, read_nodes
@@ -25,7 +25,7 @@ from .values import Values
 
 def read_projects(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:
     facts, templates = inputs.facts, Templates()
-    memo = Memo(getattr(inputs, "cache", {}), getattr(inputs, "kept", {}))
+    memo = Memo(inputs.cache, inputs.kept)
     loaded = []
     for layout, project in _find_projects(workspace, settings, inputs):
         values = Values(templates, project, facts)

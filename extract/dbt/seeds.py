@@ -9,6 +9,7 @@ from itertools import islice
 from ..facts import Facts
 from ..workspace import Workspace
 from . import causes
+from .jinja.relations import unquoted
 from .project import Node
 
 SAMPLE_BYTES = 2**18
@@ -48,7 +49,7 @@ def seed_columns(node: Node, workspace: Workspace, facts: Facts) -> dict[str, st
     if len(data) == SAMPLE_BYTES:
         del rows[-1:]  # It may be cut short.
     return {
-        name.strip().lower(): _type({row[at].strip() for row in rows if at < len(row)})
+        unquoted(name).lower(): _type({row[at].strip() for row in rows if at < len(row)})
         for at, name in enumerate(header or ())
         if name.strip()
     }

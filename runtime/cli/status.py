@@ -118,7 +118,7 @@ def _show_project(dbt: dict[str, Any], everything: bool) -> None:
     for kind in ("manifest", "catalog"):
         text = "none"
         if artifact := dbt[kind]:
-            text = f"{artifact['file']}, dbt {artifact['dbt_version']}, {artifact['generated_at'][:10]}"
+            text = "{file}, dbt {dbt_version}, {generated_at:.10}".format(**artifact)
         rows.append((kind, text))
     rows += [("package", f"{p['name']}: {_ORIGINS[p['origin']]}") for p in dbt["packages"]]
     wording = "{compiled:,} from compiled SQL, {rendered:,} rendered, {none:,} with no SQL"

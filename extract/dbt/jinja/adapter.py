@@ -3,6 +3,7 @@
 Templates can reach every public member.
 """
 
+from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -28,13 +29,21 @@ _TYPES = {
 class Empty(list[Any]):
     """The rows or values of a query that was not run. Any one of them is unknown."""
 
-    def __init__(self, value: Unknown, depth: int) -> None:
-        self._value, self._depth = value, depth
+    def __init__(self, value: Unknown, depth: int, on_loop: Callable[[], None]) -> None:
+        self._value, self._depth, self._on_loop = value, depth, on_loop
+
+    def __iter__(self) -> Iterator[Any]:
+        self._on_loop()
+        return iter(())
+
+    def __len__(self) -> int:
+        self._on_loop()  # A loop is often skipped when there is nothing to go through.
+        return 0
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
             return self
-        return Empty(self._value, self._depth - 1) if self._depth else self._value
+        return Empty(self._value, self._depth - 1, self._on_loop) if self._depth else self._value
 
     def values(self) -> "Empty":
         return self
@@ -43,10 +52,10 @@ class Empty(list[Any]):
 
 
 class EmptyTable(Empty):
-    def __init__(self, value: Unknown) -> None:
-        super().__init__(value, 1)
-        self.rows = self.columns = Empty(value, 1)
-        self.column_names = self.column_types = Empty(value, 0)
+    def __init__(self, value: Unknown, on_loop: Callable[[], None]) -> None:
+        super().__init__(value, 1, on_loop)
+        self.rows = self.columns = Empty(value, 1, on_loop)
+        self.column_names = self.column_types = Empty(value, 0, on_loop)
         self.print_table = nothing
 
 

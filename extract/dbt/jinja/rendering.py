@@ -14,7 +14,7 @@ from .. import causes
 from ..documents import as_dict, as_list
 from ..packages import Package
 from ..project import Node, Project
-from .adapter import Adapter, Config, Empty, EmptyTable, api, relation_id
+from .adapter import Adapter, Config, EmptyTable, api, relation_id
 from .graph import graph_view, node_view
 from .library import LIBRARY, Clock, Returned, Zone
 from .limits import Budget, LimitExceeded
@@ -110,6 +110,8 @@ class Rendering:
         # Relations whose columns it asked for.
         self.inspected: set[str] = set()
         self.has_branches = False
+        # Whether it went through a list that is really longer, so may have left columns out.
+        self.is_open = False
         # Whether it used anything that differs from one run of dbt to another.
         self.depends_on_run = False
 
@@ -325,11 +327,15 @@ class Rendering:
     def lacks_columns(self, relation: object) -> None:
         reason = f"a macro lists the columns of {relation_id(relation)}, which are not all known"
         self.gap(causes.UNKNOWN_COLUMNS, reason)
+        self._open()
+
+    def _open(self) -> None:
+        self.is_open = True
 
     def query(self, name: str) -> EmptyTable:
         asker = self._stack[0].name if self._stack else name
         self.gap(causes.WAREHOUSE_QUERY, f"{asker} queries the warehouse, so it gave no rows")
-        return EmptyTable(unknown_call(asker))
+        return EmptyTable(unknown_call(asker), self._open)
 
     def _statement(self, name: Any = None, fetch_result: bool = False, **options: Any) -> str:
         options["caller"]()
@@ -345,7 +351,7 @@ class Rendering:
             dialect=self.project.target.dialect,
             columns=self.columns,
             is_partial=lambda columns: isinstance(columns, PartialColumns),
-            no_values=lambda *_, **__: Empty(self.query("a macro")[0][0], 0),
+            no_values=lambda *_, **__: self.query("a macro").column_names,
             unknown=unknown_call,
         )
 

@@ -1,0 +1,6 @@
+name: money
+vars:
+  rate_column: buy_rate
+models:
+  money:
+    +schema: ledger

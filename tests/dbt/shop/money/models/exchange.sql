@@ -1,0 +1,1 @@
+select currency, {{ var('rate_column') }} as rate from {{ ref('rates') }}

@@ -1,0 +1,1 @@
+select id, upper(full_name) as full_name, email from {{ ref('stg_customers') }}

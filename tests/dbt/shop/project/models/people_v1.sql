@@ -1,0 +1,1 @@
+select id, full_name from {{ ref('stg_customers') }}
