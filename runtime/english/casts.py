@@ -54,6 +54,8 @@ def cast(node: exp.Expr, dialect: str) -> Phrase | None:
         operand = unwrapped(operand.this)
     name = _type_name(to, dialect)
     written = operand.is_string and operand.name.isprintable()
+    if written and name == "text":
+        return Phrase(Shape.ATOM, [in_quotes(operand.name)])
     if written and name in ("a date", "a timestamp") and not lenient:
         return Phrase(Shape.ATOM, [f"the {name[2:]} {in_quotes(operand.name)}"])
     whole = name == "a whole number"

@@ -7,7 +7,7 @@ from sqlglot import exp
 from ..formula import branches_of, unnested_of
 from .phrases import Operand, Phrase, Piece, Shape, joined
 from .slots import is_short
-from .values import is_constant, is_null
+from .values import is_constant, is_null, unwrapped
 
 Arm = tuple[list[Piece], exp.Expr]
 
@@ -45,12 +45,25 @@ def composed(node: exp.Expr, dialect: str) -> Phrase | None:
     """The nodes that composing a formula adds."""
     if (array := unnested_of(node)) is not None:
         return Phrase(Shape.PREFIXED, ["an element of ", Operand(array)])
-    kind, nodes = branches_of(node) or ("", [])
+    kind, nodes = _all_branches(node)
     which = "the other" if len(nodes) == 2 else "another"
     link = {"UNION": f" or, in {which} branch, ", "INTERSECT": f" and equally, in {which} branch, "}
     if kind not in link:
         return None
     return Phrase(Shape.CLAUSE, joined(([Operand(branch)] for branch in nodes), link[kind]))
+
+
+def _all_branches(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
+    """The branches of a UNION of UNIONs are one list of alternatives."""
+    kind, _ = branches_of(node) or ("", [])
+    found, pending = [], [node]
+    while pending:
+        branch = unwrapped(pending.pop())
+        if (inner := branches_of(branch)) and inner[0] == kind:
+            pending += reversed(inner[1])
+        else:
+            found.append(branch)
+    return kind, found
 
 
 def _subject(node: exp.Expr) -> tuple[list[Piece], Piece]:

@@ -55,7 +55,8 @@ def condition(clause: Condition) -> list[Piece]:
     pieces = _worded(clause.keyword, clause.parts)
     if pieces is None:
         pieces = [Quoted(_whole(clause)), " applies"]
-    return [*pieces, f" (this applies {' and '.join(clause.notes)})"] if clause.notes else pieces
+    notes = joined(([note] for note in clause.notes), ", ", " and ")
+    return [*pieces, " (this applies ", *notes, ")"] if notes else pieces
 
 
 def _whole(clause: Condition) -> exp.Expr:
@@ -95,17 +96,17 @@ def _totals(node: exp.Expr) -> list[Piece]:
         return ["each of these in turn: ", *joined(map(_grouping_set, node.expressions), "; ")]
     keys = series(node.expressions) or ["the same keys"]
     if isinstance(node, exp.Cube):
-        return [*keys, ", with a subtotal for every choice of them and a total"]
+        return [*keys, ", with subtotals for every choice of them and a grand total"]
     if len(node.expressions) == 1:
-        return [*keys, ", with a total"]
-    return [*keys, ", with a subtotal as each is dropped from the right and a total"]
+        return [*keys, ", with a grand total"]
+    return [*keys, ", with subtotals at each level and a grand total"]
 
 
 def _grouping_set(node: exp.Expr) -> list[Piece]:
     if isinstance(node, exp.Rollup | exp.Cube | exp.GroupingSets):
         return ["(", *_totals(node), ")"]
     keys = node.expressions if isinstance(node, exp.Tuple) else [node]
-    return series(keys) or ["nothing (a total)"]
+    return series(keys) or ["nothing (a grand total)"]
 
 
 def _distinct(columns: Parts) -> list[Piece]:

@@ -57,7 +57,7 @@ def fill(
 def _shape_of(wording: str, is_test: bool) -> Shape:
     outline = re.sub(r" \([^()]*\)", "", SLOT.sub("@", wording))
     if is_test:
-        return Shape.WORDY_TEST if re.search(r",| and | or ", outline) else Shape.TEST
+        return Shape.WORDY_TEST if re.search(r",| and |(?<! at) or ", outline) else Shape.TEST
     if "," in outline or ":values}" in wording:
         return Shape.CLAUSE
     if "@" not in outline:
@@ -70,7 +70,7 @@ def is_short(node: exp.Expr) -> bool:
     """Whether `node` can be said twice. Repeating long ones doubles a sentence at each level."""
     inner = node.walk(prune=lambda part: isinstance(part, exp.Column | exp.DataType))
     parts = list(islice((p for p in inner if type(p) is not exp.Paren), _NODES_WORTH_REPEATING + 1))
-    wordy = (exp.Window, exp.Case, exp.If, exp.Coalesce, exp.Nullif, exp.Query)
+    wordy = (exp.Window, exp.Case, exp.If, exp.Coalesce, exp.Nullif, exp.Query, exp.Anonymous)
     return len(parts) <= _NODES_WORTH_REPEATING and not any(isinstance(p, wordy) for p in parts)
 
 

@@ -112,12 +112,12 @@ def test_distinct_on():
     [
         (
             "ROLLUP (a, b)",
-            "[a] and [b], with a subtotal as each is dropped from the right and a total",
+            "[a] and [b], with subtotals at each level and a grand total",
         ),
-        ("CUBE (a, b)", "[a] and [b], with a subtotal for every choice of them and a total"),
+        ("CUBE (a, b)", "[a] and [b], with subtotals for every choice of them and a grand total"),
         (
             "GROUPING SETS ((a, b), a, ())",
-            "each of these in turn: [a] and [b]; [a]; nothing (a total)",
+            "each of these in turn: [a] and [b]; [a]; nothing (a grand total)",
         ),
     ],
 )

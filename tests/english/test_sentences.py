@@ -114,6 +114,13 @@ def test_branches(kind, sqls, expected):
     assert word("t.x", tree, "duckdb", []).sentence == f"t.x is {expected}."
 
 
+def test_a_union_of_unions_is_one_list_of_branches():
+    tree = branches("UNION", [branches("UNION", map(formula, "pq")), formula("r")])
+    assert word("t.x", tree, "duckdb", []).sentence == (
+        "t.x is [p] or, in another branch, [q] or, in another branch, [r]."
+    )
+
+
 def test_an_unnested_element():
     tree = exp.Sum(this=unnested(formula("prices")))
     assert word("t.x", tree, "duckdb", []).sentence == "t.x is the sum of an element of [prices]."

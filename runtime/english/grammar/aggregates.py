@@ -5,6 +5,7 @@ from __future__ import annotations
 from sqlglot import exp
 
 from ..dialects import POSTGRES, SPARK, TRINO, TSQL
+from ..phrases import Shape
 from ..rules import EITHER, built, each, test, value
 from ..values import is_constant, is_time
 from ..windows import window, within_group
@@ -34,9 +35,9 @@ RULES = (
     value("MAX(a)", "the largest value of {a}"),
     value("MIN(DISTINCT a)", "the smallest value of {a}"),
     value("MAX(DISTINCT a)", "the largest value of {a}"),
-    value("COUNT(*)", "the number of rows"),
-    value("COUNT()", "the number of rows"),
-    value("COUNT(1)", "the number of rows"),
+    value("COUNT(*)", "the number of rows", Shape.PREFIXED),
+    value("COUNT()", "the number of rows", Shape.PREFIXED),
+    value("COUNT(1)", "the number of rows", Shape.PREFIXED),
     value("COUNT(a)", "the number of values of {a}"),
     value("COUNT(DISTINCT a)", "the number of distinct values of {a}"),
     value("COUNT(DISTINCT a, b)", "the number of distinct pairs {a+b:list} where both have values"),
@@ -74,7 +75,7 @@ RULES = (
     value(exp.ArrayAgg, "the list of {this:values}" + _SKIPPING, nulls_excluded=True),
     value(exp.GroupConcat, "{this:values}, joined with {separator} between them"),
     value(exp.GroupConcat, "{this:values}, joined into one text"),
-    value("GROUPING(a)", "1 in a total across all values of {a}, else 0"),
+    value("GROUPING(a)", "1 if the row is a subtotal across {a}, else 0"),
     value(exp.Filter, "{this:whole}, taking only the rows where {expression:where}"),
     value(exp.IgnoreNulls, "{this:whole}" + _SKIPPING),
     value(exp.RespectNulls, "{this:whole} (counting rows where it has no value)"),

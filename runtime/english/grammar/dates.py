@@ -10,6 +10,7 @@ from ..dialects import MYSQL, POSTGRES, SPARK, TRINO, TSQL
 from ..phrases import Shape
 from ..rules import EITHER, Rule, each, value
 from ..slots import written_amount
+from ..values import is_time
 
 _DAYS = "the number of calendar days from {expression} to {this}"
 _BOUNDARIES = "the number of {unit:unit} boundaries crossed from {expression} to {this}"
@@ -81,8 +82,11 @@ RULES = (
     value(exp.Interval, "{this+unit:span}", Shape.ATOM, when=_written),
     value(exp.Interval, "{this+unit:span=bare}"),
     value(exp.Interval, "the length of time {this}"),
-    value("a + INTERVAL '1' u * -n", "{a:plus} minus {n+u:span}", Shape.PLUS),
-    value("a + INTERVAL '1' u * n", "{a:plus} plus {n+u:span}", Shape.PLUS),
+    *(
+        value(f"a {sign} {product}", f"{{a:plus}} {word} {{n+u:span}}", Shape.PLUS)
+        for sign, amount, word in (("+", "-n", "minus"), ("+", "n", "plus"), ("-", "n", "minus"))
+        for product in (f"INTERVAL '1' u * {amount}", f"{amount} * INTERVAL '1' u")
+    ),
     *(
         value(function, "{this:plus} minus {expression+unit:span=unsigned}", Shape.PLUS, when=_back)
         for function in _ADDITIONS
@@ -151,6 +155,16 @@ RULES = (
         value(pattern, f"the day of the week ({numbers}) of {{a}}", dialects=dialects)
         for pattern in ("EXTRACT(DOW FROM a)", "EXTRACT(DAYOFWEEK FROM a)", "DAY_OF_WEEK(a)")
         for numbers, dialects in _WEEKDAY_NUMBERS.items()
+    ),
+    value(
+        "EXTRACT(EPOCH FROM b - a)",
+        "the number of seconds from {a} to {b}",
+        when=each(is_time, "a"),
+    ),
+    value(
+        "EXTRACT(EPOCH FROM a)",
+        f"the number of seconds from {_EPOCH} to {{a}}",
+        when=each(is_time, "a"),
     ),
     *(value(f"EXTRACT({part} FROM a)", wording) for part, wording in _PARTS.items()),
     value(exp.Extract, "the {this:unit} of {expression}"),
