@@ -43,6 +43,9 @@ RULES = (
     value("COUNT(DISTINCT a, b)", "the number of distinct pairs {a+b:list} where both have values"),
     value("COUNT_IF(a)", "the number of rows where {a:inner_test}", zero_on_all_null=EITHER),
     value(exp.ApproxDistinct, "the estimated number of distinct values of {this}"),
+    # sqlglot adds this conversion when it prints DuckDB's SQL.
+    test("BOOL_OR(CAST(a AS BOOLEAN))", "{a:inner_test} in at least one row"),
+    test("BOOL_AND(CAST(a AS BOOLEAN))", "{a:inner_test} in every row where that is known"),
     test(exp.LogicalOr, "{this:inner_test} in at least one row"),
     test(exp.LogicalAnd, "{this:inner_test} in every row where that is known"),
     value(exp.AnyValue, "any one value of {this}"),
