@@ -44,7 +44,8 @@ _TELLS = {
     "clickhouse": r"mergetree|\bto(?:startof\w+|uint\d+)\(",
     "tsql": r"\bnvarchar\b|\bdatetime2\b|select\s+top\s|cross\s+apply",
 }
-_SAMPLE = 300
+_SAMPLE_FILES = 300
+_SAMPLE_CHARACTERS = 20_000
 
 
 def dialect_of(adapter: str) -> str:
@@ -68,8 +69,8 @@ def infer_adapter(project: Project, workspace: Workspace, facts: Facts) -> tuple
     models = [file for package in project.packages for file, _ in package.files.get("model", ())]
     models = [file for file in models if file.endswith(".sql")]
     votes: Counter[str] = Counter()
-    for file in models[:: 1 + len(models) // _SAMPLE]:
-        text = (workspace.read(file, facts) or "").lower()
+    for file in models[:: 1 + len(models) // _SAMPLE_FILES]:
+        text = (workspace.read(file, facts) or "")[:_SAMPLE_CHARACTERS].lower()
         votes.update(adapter for adapter, tell in _TELLS.items() if re.search(tell, text))
     if votes:
         return votes.most_common(1)[0][0], "a guess from the models' SQL"

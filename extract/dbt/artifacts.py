@@ -4,6 +4,7 @@ import hashlib
 import os
 import posixpath
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -13,7 +14,7 @@ from ..facts import Facts
 from ..workspace import Workspace, stamp
 from . import causes
 from .jinja.relations import unquoted
-from .packages import INSTALL_FOLDERS, Package
+from .packages import INSTALL_FOLDERS, Layout
 
 MAX_ARTIFACT_BYTES = 2**30
 OLDEST_MANIFEST = 9  # dbt 1.5
@@ -134,18 +135,28 @@ class ArtifactFinder:
             and not INSTALL_FOLDERS.intersection(file.split("/"))
         ]
 
-    def of(self, root: Package, has_namesake: bool) -> Artifacts:
-        """Return the artefacts in the project's target folder, or else others of its name."""
+    def of(self, layout: Layout, projects: Counter[str]) -> Artifacts:
+        """Return the artefacts in the project's target folder, or else others that are its."""
+        root = layout.root
         own = f"{root.target_folder}/manifest.json"
         others = [
-            file
-            for file in self._committed
-            if not has_namesake or root.folder == "." or file.startswith(f"{root.folder}/")
+            *(f"{package.target_folder}/manifest.json" for package in layout.installed),
+            *self._committed,
         ]
+        if projects[root.name] > 1 and root.folder != ".":
+            others = [file for file in others if file.startswith(f"{root.folder}/")]
+        # A package's manifest is written by the project that tests it, under that one's name.
+        borrowed = None
         for file in dict.fromkeys([own, *others]):
-            manifest = self._manifest(file, is_expected=file == own)
-            if manifest and project_name(manifest) in (root.name, "" if file == own else None):
-                return self._with_catalog(Artifacts(manifest, file), posixpath.dirname(file))
+            if manifest := self._manifest(file, is_expected=file == own):
+                artifacts = Artifacts(manifest, file)
+                if project_name(manifest) in (root.name, "" if file == own else None):
+                    return self._with_catalog(artifacts, posixpath.dirname(file))
+                owners = {node.package_name for node in manifest.nodes.values()}
+                if root.name in owners and project_name(manifest) not in projects:
+                    borrowed = borrowed or artifacts
+        if borrowed:
+            return self._with_catalog(borrowed, posixpath.dirname(borrowed.manifest_file))
         return self._with_catalog(Artifacts(), root.target_folder)
 
     def without_project(self) -> list[Artifacts]:

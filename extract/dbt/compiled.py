@@ -17,7 +17,11 @@ class CompiledSql:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._manifest = project.artifacts.manifest
-        self._nodes = {node.unique_id: node for node in project.nodes}
+        self._nodes = {
+            node.unique_id: node
+            for owner in (*project.neighbours.values(), project)
+            for node in owner.nodes
+        }
         self._changed_macros: dict[str, str] = {}
 
     def staleness(self, node: Node, macros: Iterable[Macro]) -> str:

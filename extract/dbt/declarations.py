@@ -154,7 +154,7 @@ def _without_repeats(listed: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
 
 
 def _aliases(node: Node) -> list[str]:
-    if node.kind == "source":
+    if node.source_name:
         return [f"{node.source_name}.{node.name}"]
     names = [node.name] if node.is_latest else []
     if node.version:

@@ -1,5 +1,6 @@
 """Gives each node its physical name."""
 
+from collections import defaultdict
 from typing import Any
 
 from . import causes
@@ -29,6 +30,31 @@ def name_nodes(project: Project, values: Values) -> None:
             node.relation = _built_relation(node, values)
     _part_namesakes(project, values)
     project.sources = {node.relation.id for node in project.nodes if node.kind == "source"}
+
+
+def join_sources(projects: list[Project]) -> None:
+    """Make a source the model that another project builds, where one has no known database."""
+    built = defaultdict(list)
+    for project in projects:
+        for node in project.nodes:
+            if node.kind not in ("source", "exposure") and node.materialized != "ephemeral":
+                built[_schema_and_name(node)].append((project, node.relation))
+    for project in projects:
+        for node in [node for node in project.nodes if node.kind == "source"]:
+            id = node.relation.id
+            fitting = [
+                relation
+                for owner, relation in built[_schema_and_name(node)]
+                # A project that has this source too is making a copy of it.
+                if owner is not project and id not in owner.sources
+                if f".{id}".endswith(f".{relation.id}") or relation.id.endswith(f".{id}")
+            ]
+            if len(fitting) == 1 and min(id.count("."), fitting[0].id.count(".")) > 0:
+                node.relation = fitting[0]
+
+
+def _schema_and_name(node: Node) -> tuple[str, ...]:
+    return tuple(node.relation.id.split(".")[-2:])
 
 
 def _is_pinned(project: Project) -> bool:

@@ -137,8 +137,10 @@ class Finder:
                     layout.wanted.append(posixpath.basename(str(address)).removesuffix(".git"))
 
         add_requirements(root)
-        for name in self._children(root.install_folder):
-            add(self._package(f"{root.install_folder}/{name}", is_installed=True))
+        # `dbt deps` may have been run in a local package rather than in the project.
+        for folder in [package.install_folder for package in found.values()]:
+            for name in self._children(folder):
+                add(self._package(f"{folder}/{name}", is_installed=True))
         return layout
 
     def _requirements(self, package: Package) -> Iterator[dict[str, Any]]:

@@ -62,11 +62,17 @@ class Node:
     relation: Relation = field(default_factory=Relation)
     # What the manifest says of it.
     recorded: ManifestNode | None = None
-    # True when the manifest is all there is.
-    is_absent: bool = False
+    # Its id in the manifest, when that is all there is of it.
+    recorded_id: str = ""
+
+    @property
+    def is_absent(self) -> bool:
+        return bool(self.recorded_id)
 
     @property
     def unique_id(self) -> str:
+        if self.recorded_id:
+            return self.recorded_id
         parts = [self.kind, self.package.name, self.source_name, self.name]
         return ".".join(filter(None, parts)) + (f".v{self.version}" if self.version else "")
 

@@ -14,7 +14,7 @@ from .declarations import Declarations
 from .jinja.macros import stand_ins
 from .jinja.templates import Templates
 from .models import Models
-from .naming import name_nodes
+from .naming import join_sources, name_nodes
 from .nodes import read_macros, read_nodes
 from .packages import Finder, Layout, Package
 from .profile import choose_target
@@ -34,6 +34,7 @@ def read_projects(workspace: Workspace, settings: Settings, inputs: Inputs) -> N
         loaded.append(values)
 
     # A `ref` may lead into another project, so all are named before any is rendered.
+    join_sources([values.project for values in loaded])
     nodes = [node for values in loaded for node in values.project.nodes]
     built = {node.relation.id for node in nodes if node.kind != "source"}
     seen: set[str] = set()
@@ -57,7 +58,7 @@ def _find_projects(
     finder, artifacts = Finder(workspace, inputs.facts), ArtifactFinder(workspace, inputs.facts)
     layouts = finder.layouts()
     names = Counter(layout.root.name for layout in layouts)
-    found = [(layout, artifacts.of(layout.root, names[layout.root.name] > 1)) for layout in layouts]
+    found = [(layout, artifacts.of(layout, names)) for layout in layouts]
     for alone in [] if layouts else artifacts.without_project():
         folder = posixpath.dirname(alone.manifest_file) or "."
         found.append((Layout(Package(project_name(alone.manifest), folder, {})), alone))

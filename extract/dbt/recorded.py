@@ -28,6 +28,7 @@ def add_recorded_macros(project: Project) -> None:
 
 def recorded_nodes(project: Project) -> list[Node]:
     present = {package.name for package in project.packages if package.files}
+    present |= project.neighbours.keys() - {project.root.name}
     manifest, file = project.artifacts.manifest, project.artifacts.manifest_file
     everything = manifest.nodes | manifest.sources | manifest.exposures
     absent = {id: node for id, node in everything.items() if node.package_name not in present}
@@ -44,9 +45,11 @@ def recorded_nodes(project: Project) -> list[Node]:
         name = recorded.package_name
         package = packages.setdefault(name, Package(name, project.root.folder, {}))
         node = Node(recorded.resource_type, recorded.name, package, file, recorded.fqn)
-        node.is_absent, node.properties_file = True, file
+        node.recorded_id, node.properties_file = id, file
         node.language, node.source_name = recorded.language, recorded.source_name
         node.code = recorded.raw_code or recorded.compiled_code
+        if node.kind == "model" and not node.code:
+            node.kind = "source"  # Another project's public model: dbt records only its name.
         node.config = merged(recorded.config)
         node.version = "" if recorded.version is None else str(recorded.version)
         node.is_latest = str(recorded.version) == str(recorded.latest_version)

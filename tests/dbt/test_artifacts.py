@@ -87,6 +87,10 @@ def test_a_manifest_of_dbt_1_5_is_known_by_the_hash_of_its_project(read):
     assert origin(read(chosen)) == ("compiled", "")
 
 
+def test_a_package_uses_the_manifest_of_the_project_that_tests_it(read):
+    assert origin(read(files(project_name="shop_tests"))) == ("compiled", "")
+
+
 @pytest.mark.parametrize(
     ("edit", "reason"),
     [
@@ -128,6 +132,16 @@ def test_a_bad_manifest_is_a_warning(read, manifest, reason):
     found = read(files() | {"target/manifest.json": manifest})
     assert reason in found.gaps[-1][2]
     assert origin(found) == ("rendered", "")
+
+
+def test_another_projects_public_model_is_a_source(read):
+    chosen = files()
+    manifest = json.loads(chosen["target/manifest.json"])
+    manifest["nodes"]["model.core.shared"] = node("shared", "", None, package_name="core")
+    chosen["target/manifest.json"] = json.dumps(manifest)
+    found = read(chosen | {"models/new.sql": "select * from {{ ref('core', 'shared') }}"})
+    assert (found.sql("new"), found.gaps) == ("select * from w.prod.shared", [])
+    assert ("w.prod.shared", "source", "target/manifest.json", 1) in found.rows("declared")
 
 
 def test_another_programs_manifest_is_no_project(read):

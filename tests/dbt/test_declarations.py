@@ -121,7 +121,10 @@ def test_a_hook_that_changes_data_is_a_gap(read):
     assert found.gaps == [("models/m.sql", 1, "a hook's UPDATE is not followed")]
 
 
-CSV = 'Id,"Net, total",on_sale,day,seen,note\n1,2.5,true,2024-01-01,2024-01-01 10:00:00,\n2,3,False,,2024-01-02,"a\nb"\n'
+CSV = (
+    'Id,"Net, total",on_sale,day,seen,note\n1,2.5,true,2024-01-01'
+    ',2024-01-01 10:00:00,\n2,3,False,,2024-01-02,"a\nb"\n'
+)
 
 
 @pytest.mark.parametrize(
@@ -154,12 +157,18 @@ def test_a_seeds_config_gives_its_delimiter_and_types(read):
         "models: 3",
         "- a\n- b",
         "models: [3, {name: m, columns: 4, config: [], tests: {a: b}, versions: 1, meta: 1}]",
-        "models: [{name: m, columns: [{name: 1, tests: [3, {}, ~], constraints: x, tags: {a: b}}]}]",
+        (
+            "models: [{name: m, columns: [{name: 1, tests: [3, {}, ~],"
+            " constraints: x, tags: {a: b}}]}]"
+        ),
         "sources: [{name: s, schema: [1], tables: [{name: ~}, {name: 2, columns: {name: a}}]}]",
         "exposures: [{name: e, depends_on: 3, owner: me}]",
         "snapshots: [{name: s, relation: '}} {%', config: {unique_key: {a: b}}}]",
         "models: [{name: m, description: '{{ doc(', config: {schema: '{{ 1 / 0 }}'}}]",
-        "models: [{name: m, config: {meta: {wallet: 0xffffffffffffffffffffffff, day: 2024-01-01}}}]",
+        (
+            "models: [{name: m, config: {meta: {wallet:"
+            " 0xffffffffffffffffffffffff, day: 2024-01-01}}}]"
+        ),
         "models:\n\t- name: m",
         "? [a]\n: b",
     ],

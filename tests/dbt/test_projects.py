@@ -60,7 +60,9 @@ def test_names_leave_out_what_is_not_known(read):
     files = {
         "models/m.sql": "select 1",
         "models/n.sql": "{{ config(schema='marts') }} select 1",
-        "models/payments.sql": "{{ config(schema='pay') }} select * from {{ source('pay', 'payments') }}",
+        "models/payments.sql": (
+            "{{ config(schema='pay') }} select * from {{ source('pay', 'payments') }}"
+        ),
         "models/s.yml": "sources: [{name: pay, tables: [{name: payments}]}]",
     }
     found = read({"profiles.yml": None} | files)
@@ -144,6 +146,23 @@ def test_projects_and_repositories_make_one_graph(write):
         "raw.orders.amount",
     ]
     assert project.gaps() == []
+
+
+def test_a_source_joins_another_projects_model_whose_database_is_not_known(read):
+    tables = "tables: [{name: orders}, {name: copied}]"
+    found = read(
+        NO_ROOT
+        | {
+            "a/dbt_project.yml": "{name: a, models: {+schema: s}}",
+            "a/models/orders.sql": "select 1",
+            "a/models/copied.sql": "select * from {{ source('s', 'copied') }}",
+            "a/models/s.yml": "sources: [{name: s, database: w, tables: [{name: copied}]}]",
+            "b/dbt_project.yml": "name: b",
+            "b/models/s.yml": f"sources: [{{name: s, database: w, {tables}}}]",
+            "b/models/m.sql": "{{ source('s', 'orders') }} {{ source('s', 'copied') }}",
+        }
+    )
+    assert found.sql("m") == "s.orders w.s.copied"
 
 
 def test_the_cache_and_the_workers_change_no_answer(read, monkeypatch):

@@ -27,6 +27,10 @@ def model(read, text, files=None):
         ("select {{ modules.re.match('(A)', 'ab', modules.re.I).group(1) }}", "select a"),
         ("select {{ modules.itertools.product('a', 'bc') | map('join') | join }}", "select abac"),
         ("{% for x in [1, 2, 3] %}{% if x == 3 %}{% break %}{% endif %}{{ x }}{% endfor %}", "12"),
+        ("{% call set_sql_header(config) %}set a = 1;{% endcall %}select 1", "select 1"),
+        ("{% call statement('a', false, true) %}drop table t{% endcall %}select 1", "select 1"),
+        ("{% for a, b in [(1, 2)] %}{% set c, d = b, a %}{{ c }}{{ d }}{% endfor %}", "21"),
+        ("{{ ref('orders') }} {{ model.depends_on.nodes[0] }}", "orders seed.shop.orders"),
         ("{% set q %}select\n1{% endset %}{{ q | upper }}", "SELECT 1"),
     ],
 )
@@ -38,7 +42,10 @@ def test_jinja_means_what_it_does_in_dbt(read, text, expected):
 @pytest.mark.parametrize("block", ["", "{% set unused = 1 %}"])
 def test_lines_lead_back_to_the_models_file(read, block):
     macro = {"macros/m.sql": "{% macro three() %}b,\nc,\nd{% endmacro %}"}
-    text = f"{{{{ config(\n  tags='x'\n) }}}}{block}\n{{# a\nb -#}}\n\nselect a,\n{{{{ three() }}}}\nfrom t"
+    text = (
+        f"{{{{ config(\n  tags='x'\n) }}}}{block}\n{{# a\nb -#}}\n\nse"
+        f"lect a,\n{{{{ three() }}}}\nfrom t"
+    )
     script = model(read, text, macro).script("m")
     lines = zip(script.sql.split("\n"), script.lines, strict=True)
     assert [(text, line) for text, line in lines if text] == [
@@ -157,6 +164,11 @@ def test_a_model_that_lists_a_pivots_columns_is_warned_of_too(write):
     assert [model.lineage for model in Project(root).models()] == ["partial", "partial"]
 
 
+def test_a_part_of_something_undefined_is_a_gap(read):
+    found = model(read, "select 1 {{ nothing }} {{ graph.nodes['x'].name }}")
+    assert found.gaps == [("models/m.sql", 1, "x.name is not defined, and was left out")]
+
+
 def test_a_var_with_no_value_is_a_gap(read):
     found = model(read, "select 1 where a > {{ var('x') }}")
     assert found.gaps == [("models/m.sql", 1, "the var x has no value")]
@@ -181,7 +193,10 @@ def test_star_sees_the_columns_that_were_derived_upstream(write):
         {
             **SEED,
             "models/a.sql": "select *, amount * 2 as twice from {{ ref('orders') }}",
-            "models/b.sql": "select {{ dbt_utils.star(ref('a'), except=['ID'], prefix='a_') }} from {{ ref('a') }}",
+            "models/b.sql": (
+                "select {{ dbt_utils.star(ref('a'), except=['ID'], prefix='a_') }}"
+                " from {{ ref('a') }}"
+            ),
         }
     )
     columns = Project(root).table("column")
@@ -191,7 +206,9 @@ def test_star_sees_the_columns_that_were_derived_upstream(write):
 def test_star_over_unknown_columns_stays_a_star_even_with_the_package(read):
     package = {
         "dbt_packages/dbt_utils/dbt_project.yml": "name: dbt_utils",
-        "dbt_packages/dbt_utils/macros/m.sql": "{% macro star(from, except=[]) %}theirs{% endmacro %}",
+        "dbt_packages/dbt_utils/macros/m.sql": (
+            "{% macro star(from, except=[]) %}theirs{% endmacro %}"
+        ),
         "models/known.sql": "select {{ dbt_utils.star(ref('orders')) }}",
     }
     text = "select {{ dbt_utils.star(source('raw', 'a'), except=['x']) }}"
@@ -205,7 +222,10 @@ def test_star_over_unknown_columns_stays_a_star_even_with_the_package(read):
         ("select {{ dbt_utils.safe_divide('amount', 'id - 1') }} from orders", [(None,)]),
         ("select {{ dbt_utils.safe_add(['amount', 'null', 'id']) }} from orders", [(3.5,)]),
         (
-            "select id, {{ dbt_utils.pivot('status', ['new', 'old']) }} from orders {{ dbt_utils.group_by(1) }}",
+            (
+                "select id, {{ dbt_utils.pivot('status', ['new', 'old']) }} from"
+                " orders {{ dbt_utils.group_by(1) }}"
+            ),
             [(1, 1, 0)],
         ),
         (
@@ -214,11 +234,17 @@ def test_star_over_unknown_columns_stays_a_star_even_with_the_package(read):
         ),
         ("{{ dbt_utils.deduplicate('orders', 'id', 'amount desc') }}", [(1, 2.5, "new")]),
         (
-            "{{ dbt_utils.union_relations([ref('orders'), ref('refunds')], exclude=['status'], source_column_name=none) }}",
+            (
+                "{{ dbt_utils.union_relations([ref('orders'), ref('refunds')],"
+                " exclude=['status'], source_column_name=none) }}"
+            ),
             [(1, 2.5, None), (2, None, "late")],
         ),
         (
-            "select {{ dbt_utils.generate_surrogate_key(['id', 'status']) }} = md5('1-new') from orders",
+            (
+                "select {{ dbt_utils.generate_surrogate_key(['id', 'status']) }} ="
+                " md5('1-new') from orders"
+            ),
             [(True,)],
         ),
         ("select count(*) from ({{ dbt_utils.generate_series(5) }})", [(5,)]),

@@ -4,7 +4,10 @@ import pytest
 from konstruct import Project
 from konstruct.extract.dbt.jinja import library, limits
 
-DOUBLING = "{% set n = namespace(v=START) %}{% for _ in range(99) %}{% set n.v = NEXT %}{% endfor %}{{ n.v }}"
+DOUBLING = (
+    "{% set n = namespace(v=START) %}{% for _ in range(99) %}{% set n.v ="
+    " NEXT %}{% endfor %}{{ n.v }}"
+)
 
 
 def doubling(start, step):
@@ -32,6 +35,9 @@ def doubling(start, step):
         doubling("'a'", "n.v + n.v"),
         doubling("3", "n.v * n.v"),
         doubling("[]", "[n.v, n.v]"),
+        doubling("()", "(n.v, n.v)").replace("{{ n.v }}", "{{ set([n.v]) }}"),
+        doubling("{}", "dict(a=n.v, b=n.v)").replace("{{ n.v }}", "{{ n }}"),
+        pytest.param("{{ 1 }}" * 60_000, id="many tags"),
     ],
 )
 def test_a_runaway_template_is_stopped_with_the_limit_named(read, monkeypatch, text):
@@ -68,7 +74,10 @@ def test_a_template_reaches_nothing_but_its_context(read, text):
 def test_no_secret_or_environment_value_reaches_an_output(write, monkeypatch):
     monkeypatch.setenv("REGION", "value_from_environment")
     output = "{type: postgres, dbname: \"{{ env_var('REGION') }}\", schema: s, password: hunter2}"
-    text = "select '{{ env_var('REGION') }}' as a, '{{ env_var('REGION', 'eu') }} {{ target.password }}' as b"
+    text = (
+        "select '{{ env_var('REGION') }}' as a, '{{ env_var('REGION', 'eu') }}"
+        " {{ target.password }}' as b"
+    )
     root = write({"models/m.sql": text, "profiles.yml": f"shop: {{outputs: {{dev: {output}}}}}"})
     project = Project(root)
     assert project.explain("s.m.b").formula == "'eu '"

@@ -4,18 +4,14 @@ from typing import Any
 
 from ..documents import Entry, as_dict, as_list, named, plain
 from ..project import Node, Project
+from ..references import literal_parents
 
 
 def node_view(node: Node) -> Entry:
     config = {"enabled": True, "materialized": node.materialized, "tags": [], "meta": {}}
     config |= plain(node.config)
     relation = node.relation
-    columns: dict[str, Any] = {
-        column["name"]: {"description": "", "data_type": None, "meta": {}, "tags": []}
-        | {"meta": as_dict(as_dict(column.get("config")).get("meta"))}
-        | column
-        for column in named(node.properties.get("columns"))
-    }
+    columns = {c["name"]: _column_view(c) for c in named(node.properties.get("columns"))}
     return Entry(
         name=node.name,
         unique_id=node.unique_id,
@@ -44,11 +40,33 @@ def node_view(node: Node) -> Entry:
     )
 
 
+def _column_view(column: dict[str, Any]) -> dict[str, Any]:
+    config = as_dict(column.get("config"))
+    both = {
+        "meta": as_dict(column.get("meta")) | as_dict(config.get("meta")),
+        "tags": as_list(column.get("tags")) + as_list(config.get("tags")),
+    }
+    return {"description": "", "data_type": None, **column, **both, "config": both}
+
+
+def linked_view(node: Node, project: Project) -> Entry:
+    view = node_view(node)
+    parents = literal_parents(node.code or "", node, project)
+    view["depends_on"]["nodes"] = [parent.unique_id for parent in parents]
+    view["refs"] = [
+        {"name": parent.name, "package": None, "version": parent.version or None}
+        for parent in parents
+        if parent.kind != "source"
+    ]
+    view["sources"] = [[p.source_name, p.name] for p in parents if p.kind == "source"]
+    return view
+
+
 def graph_view(project: Project) -> dict[str, Any]:
     if not project.graph:
         sections = ("nodes", "sources", "exposures", "metrics", "groups", "semantic_models")
         project.graph = Entry({section: Entry() for section in sections})
         for node in project.nodes:
             section = f"{node.kind}s" if node.kind in ("source", "exposure") else "nodes"
-            project.graph[section][node.unique_id] = node_view(node)
+            project.graph[section][node.unique_id] = linked_view(node, project)
     return project.graph

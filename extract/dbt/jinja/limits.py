@@ -8,6 +8,7 @@ from typing import Any
 MAX_STEPS = 1_000_000
 MAX_SECONDS = 20
 MAX_SIZE = 10 * 2**20
+MAX_TAGS = 50_000
 MAX_BITS = 4096
 CHARACTERS_PER_STEP = 200
 
@@ -68,6 +69,11 @@ class Budget:
 def require_size(size: int) -> None:
     if size > MAX_SIZE:
         raise LimitExceeded(f"it makes a value past the limit of {MAX_SIZE >> 20} MB")
+
+
+def require_few_tags(template: str) -> None:
+    if sum(map(template.count, ("{{", "{%"))) > MAX_TAGS:
+        raise LimitExceeded(f"it has more than the limit of {MAX_TAGS:,} tags")
 
 
 def check_operator(operator: str, left: Any, right: Any) -> None:

@@ -15,11 +15,12 @@ from ..documents import as_dict, as_list
 from ..packages import Package
 from ..project import Node, Project
 from .adapter import Adapter, Config, EmptyTable, api, relation_id
-from .graph import graph_view, node_view
+from .graph import graph_view, linked_view
 from .library import LIBRARY, Clock, Returned, Zone
 from .limits import Budget, LimitExceeded
 from .macros import BUILT_IN, Macro, stand_ins
 from .relations import Column, PartialColumns, Relation
+from .sandbox import BoundMacro
 from .templates import Templates
 from .unknown import Missing, Unset, unknown_call
 
@@ -153,7 +154,7 @@ class Rendering:
         return _MEMBERS[name](self) if name in _MEMBERS else LIBRARY.get(name, missing)
 
     def bound(self, macro: Macro) -> Callable[..., Any]:
-        return lambda *args, **kwargs: self._call(macro, args, kwargs)
+        return BoundMacro(self._call, macro)
 
     def _call(self, macro: Macro, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if len(self._stack) > MAX_MACRO_DEPTH:
@@ -221,6 +222,10 @@ class Rendering:
                 if macro := project.macros.get(package, f"{prefix}__{macro_name}"):
                     return macro
         return None
+
+    def unknown_value(self, name: str) -> None:
+        if self.execute:
+            self.gap(causes.NOT_RENDERED, f"{name} is not defined, and was left out")
 
     def unknown_macro(self, name: str, arguments: list[Any]) -> str:
         self.gap(causes.UNKNOWN_MACRO, f"the macro {name} is not defined")
@@ -337,7 +342,7 @@ class Rendering:
         self.gap(causes.WAREHOUSE_QUERY, f"{asker} queries the warehouse, so it gave no rows")
         return EmptyTable(unknown_call(asker), self._open)
 
-    def _statement(self, name: Any = None, fetch_result: bool = False, **options: Any) -> str:
+    def _statement(self, *_: Any, **options: Any) -> str:
         options["caller"]()
         return ""
 
@@ -375,7 +380,7 @@ _MEMBERS: dict[str, Callable[[Rendering], Any]] = {
     "this": Rendering._this,
     "database": lambda r: r.node.relation.database if r.node else missing,
     "schema": lambda r: r.node.relation.schema if r.node else missing,
-    "model": lambda r: node_view(r.node) if r.node else missing,
+    "model": lambda r: linked_view(r.node, r.project) if r.node else missing,
     "graph": lambda r: graph_view(r.project) if r.execute else {},
     "execute": lambda r: r.execute,
     "project_name": lambda r: r.project.root.name,

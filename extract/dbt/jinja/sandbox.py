@@ -11,7 +11,7 @@ from jinja2.utils import missing
 from jinja2.visitor import NodeTransformer
 
 from ..documents import as_bool
-from .limits import CHARACTERS_PER_STEP, Budget, check_call, check_operator
+from .limits import CHARACTERS_PER_STEP, Budget, check_call, check_operator, require_few_tags
 from .unknown import Missing
 
 _RESULT = "konstruct_result"
@@ -28,6 +28,18 @@ class Scope(Protocol):
     def lookup(self, name: str) -> Any: ...
 
     def unknown_macro(self, name: str, arguments: list[Any]) -> str: ...
+
+    def unknown_value(self, name: str) -> None: ...
+
+
+class BoundMacro:
+    """A project's macro, as a template sees it."""
+
+    def __init__(self, call: Callable[[Any, Any, Any], Any], macro: object) -> None:
+        self._call, self._macro = call, macro
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._call(self._macro, args, kwargs)
 
 
 class _ScopedContext(Context):
@@ -54,7 +66,7 @@ class Sandbox(SandboxedEnvironment):
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"],
             undefined=Missing,
             optimized=False,
-            finalize=lambda value: self.scope.budget.walked(value),
+            finalize=self.printed,
         )
         del self.globals["lipsum"]
         self.globals["range"] = safe_range
@@ -74,6 +86,12 @@ class Sandbox(SandboxedEnvironment):
         }
         self._macros: dict[str, Callable[..., Any]] = {}
 
+    def printed(self, value: Any) -> Any:
+        # dbt prints nothing for an undefined name, but fails on a part of one.
+        if isinstance(value, Missing) and "." in str(value._undefined_name):
+            self.scope.unknown_value(str(value._undefined_name))
+        return self.scope.budget.walked(value)
+
     def compile_tree(self, tree: nodes.Template, is_located: bool = False) -> Template:
         tree = _Instrumenter(is_located).visit(tree)
         return self.from_string(tree.set_environment(self))
@@ -81,6 +99,7 @@ class Sandbox(SandboxedEnvironment):
     def macro(self, text: str) -> Callable[..., Any]:
         """Return the one macro that `text` defines."""
         if text not in self._macros:
+            require_few_tags(text)
             tree = self.parse(text)
             # Under its own name it would hide the macro or function that it overrides.
             next(tree.find_all(nodes.Macro)).name = _RESULT
@@ -105,6 +124,10 @@ class Sandbox(SandboxedEnvironment):
         if isinstance(function, Undefined):
             arguments = [*args, *(v for key, v in kwargs.items() if not key.endswith("_vars"))]
             return self.scope.unknown_macro(str(function._undefined_name), arguments)
+        if type(function) is BoundMacro:
+            return budget.made(super().call(context, function, *args, **kwargs))
+        for value in (*args, *kwargs.values()):
+            budget.walked(value)
         subject = getattr(getattr(function, "__wrapped__", function), "__self__", None)
         if isinstance(subject, str | bytes | int):
             args = tuple(budget.walked(self._listed(value)) for value in args)
@@ -164,6 +187,13 @@ class _Instrumenter(NodeTransformer):
         if not isinstance(node.expr, nodes.Const):
             node.expr = _filtered(node.expr, "walked through")
         return node
+
+    def visit_List(self, node: nodes.Expr) -> nodes.Node:
+        self.generic_visit(node)
+        is_built_from_others = node.find(nodes.Name) and getattr(node, "ctx", "load") == "load"
+        return _filtered(node, "walked through") if is_built_from_others else node
+
+    visit_Tuple = visit_Dict = visit_List
 
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
         self.generic_visit(node)

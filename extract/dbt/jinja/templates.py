@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from jinja2 import Template, TemplateSyntaxError, Undefined, nodes
 from jinja2.utils import missing
 
-from .limits import require_size
+from .limits import require_few_tags, require_size
 from .sandbox import Sandbox
 
 _STRING = r"""'[^'\\]*+'|"[^"\\]*+\""""
@@ -60,7 +60,7 @@ class Templates:
         for part in template:
             if isinstance(part, _Expression):
                 scope.line = part.line
-                value = scope.budget.walked(part.evaluate(part.literals))
+                value = self.sandbox.printed(part.evaluate(part.literals))
                 part = Piece(str(value), part.line, False)
             pieces.append(part)
         return pieces
@@ -71,7 +71,7 @@ class Templates:
         if isinstance(template, list) and len(template) == 1:
             only = template[0]
             if isinstance(only, _Expression):
-                value = only.evaluate(only.literals)
+                value = self.sandbox.printed(only.evaluate(only.literals))
                 return "" if isinstance(value, Undefined) else value
         return self.text(text)
 
@@ -97,6 +97,7 @@ class Templates:
 
     def _template(self, text: str) -> list[Piece | _Expression] | Template:
         if text not in self._templates:
+            require_few_tags(text)
             self._templates[text] = self._flat(text) or self._compiled(text)
         return self._templates[text]
 
