@@ -39,13 +39,13 @@ def seed_columns(node: Node, workspace: Workspace, facts: Facts) -> dict[str, st
         reason = getattr(error, "strerror", None) or str(error)
         facts.gap(node.file, 1, causes.BAD_SEED, reason, node.relation.id)
         return {}
-    if problem := _header_problem(header):
-        facts.gap(node.file, 1, causes.BAD_SEED, problem, node.relation.id)
-        return {}
     try:
         rows = list(islice(reader, SAMPLE_ROWS))
     except csv.Error:
         rows = []
+    if problem := _header_problem(header, rows):
+        facts.gap(node.file, 1, causes.BAD_SEED, problem, node.relation.id)
+        return {}
     if len(data) == SAMPLE_BYTES:
         del rows[-1:]  # It may be cut short.
     return {
@@ -55,7 +55,7 @@ def seed_columns(node: Node, workspace: Workspace, facts: Facts) -> dict[str, st
     }
 
 
-def _header_problem(header: list[str] | None) -> str:
+def _header_problem(header: list[str] | None, rows: list[list[str]]) -> str:
     if not header:
         return "the file is empty"
     if header[0].startswith("version https://git-lfs"):
@@ -64,6 +64,9 @@ def _header_problem(header: list[str] | None) -> str:
         return "the header is not UTF-8"
     if len(header) == 1 and re.search("[;\t|]", header[0]):
         return "the header is not separated by the seed's `delimiter`"
+    width = max((at for at, name in enumerate(header, 1) if name.strip()), default=0)
+    if rows and all(any(row[width:]) for row in rows[-2:]):
+        return "the first line is not the header: the rows have more values than it has names"
     return ""
 
 

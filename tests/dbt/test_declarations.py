@@ -144,6 +144,12 @@ def test_a_seed_gives_its_columns_and_their_types(read, data):
     ]
 
 
+def test_a_title_is_not_taken_for_a_seeds_header(read):
+    found = read({"seeds/s.csv": "Orders,\na,b\n1,2\n"})
+    assert found.table("db.main.s").columns == {}
+    assert "not the header" in found.gaps[0][2]
+
+
 def test_a_seeds_config_gives_its_delimiter_and_types(read):
     seed = {"seeds/s.csv": "a;b\n1;2\n"}
     assert "delimiter" in read(seed).gaps[0][2]

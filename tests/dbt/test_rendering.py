@@ -285,3 +285,23 @@ def test_cross_database_macros_read_their_columns_and_no_others(write, adapter):
         lambda names: "".join(sorted(set(names)))
     )
     assert list(found) == list(calls.values())
+
+
+@pytest.mark.parametrize(
+    ("unit", "count"),
+    [
+        ("year", 1),
+        ("quarter", 1),
+        ("month", 1),
+        ("week", 1),
+        ("day", 2),
+        ("hour", 25),
+        ("second", 86402),
+    ],
+)
+def test_datediff_on_postgres_counts_boundaries(read, unit, count):
+    saturday, monday = "'2023-12-30 23:59:59.9'::timestamp", "'2024-01-01 00:00:01.1'::timestamp"
+    profile = "shop: {outputs: {dev: {type: postgres}}}"
+    text = f'select {{{{ dbt.datediff("{saturday}", "{monday}", "{unit}") }}}}'
+    sql = model(read, text, {"profiles.yml": profile}).sql("m")
+    assert duckdb.sql(sql).fetchall() == [(count,)]
