@@ -69,7 +69,7 @@ class Node:
     def is_absent(self) -> bool:
         return bool(self.recorded_id)
 
-    @property
+    @cached_property
     def unique_id(self) -> str:
         if self.recorded_id:
             return self.recorded_id

@@ -1,4 +1,4 @@
-"""Real dbt is the oracle: it builds tests/dbt/shop, which uses each feature that we render."""
+"""Real dbt is the oracle: it builds tests/dbt/shop, which uses most of what dbt offers."""
 
 import json
 import os
