@@ -66,10 +66,10 @@ class Names:
         raise KonstructError(self._unknown(written, name, want))
 
     def _find(self, name: str, want: str) -> list[str]:
-        relations = self.relations(name) if want != "column" else []
+        relations = self.relations(name)
         if want == "relation" or (relations and "." not in name):
-            return relations
-        found = [*relations, *self.columns(name)]
+            return [] if want == "column" else relations
+        found = [*(relations if want == "any" else ()), *self.columns(name)]
         return found or [id for id in self._others if want == "any" and id.lower() == name]
 
     @cached_property

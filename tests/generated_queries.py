@@ -4,7 +4,7 @@ import random
 
 TABLES = {name: ["id", "a", "b", f"{name}_only"] for name in ("t1", "t2", "t3")}
 SCHEMA = "".join(
-    f"CREATE TABLE {name} (id BIGINT PRIMARY KEY, {', '.join(f'{c} BIGINT' for c in columns[1:])});\n"
+    f"CREATE TABLE {name} (id BIGINT PRIMARY KEY, {' BIGINT, '.join(columns[1:])} BIGINT);\n"
     for name, columns in TABLES.items()
 )
 

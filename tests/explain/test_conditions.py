@@ -104,7 +104,8 @@ def test_a_step_lists_the_conditions_that_bear_on_it(project, number, sql):
 
 
 def test_a_relation_keeps_the_join_that_its_column_leaves_out(project):
-    name = f"c{list(CONDITIONS).index('select amount as x, name from o left join c on c.id = customer')}"
+    sql = "select amount as x, name from o left join c on c.id = customer"
+    name = f"c{list(CONDITIONS).index(sql)}"
     assert [condition.label for condition in project.describe(name).conditions] == ["LEFT JOIN ON"]
     assert (name, "LEFT JOIN ON", "c.id = customer") in grouped(project.table("condition"), len)[3]
 

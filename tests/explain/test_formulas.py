@@ -6,7 +6,8 @@ create table orders (id int primary key, customer_id int, amount int, cost int, 
 create table refunds (id int, amount int);
 create view base as select id, customer_id, amount * 2 as doubled from orders;
 create view spread as
-    select max(a.doubled - b.doubled) as widest from base a join base b on a.customer_id = b.customer_id;
+    select max(a.doubled - b.doubled) as widest
+    from base a join base b on a.customer_id = b.customer_id;
 create view beside as select m.doubled + o.amount as total from base m join orders o on o.id = m.id;
 create view margins as
     with m as (select amount - cost as margin, -cost as debit from orders)
@@ -16,7 +17,8 @@ create table ledger (amount int);
 insert into ledger select amount from orders;
 insert into ledger select amount from refunds;
 update ledger set amount = amount + 1;
-create view shares as select amount / (select sum(amount) from refunds where id > 0) as share from orders;
+create view shares as
+    select amount / (select sum(amount) from refunds where id > 0) as share from orders;
 create view counted as
     with recursive r as (select id as n from orders union all select n + 1 from r where n < 9)
     select n from r;
@@ -67,7 +69,7 @@ def test_a_field_comes_only_from_what_fills_it_across_models(project):
 def test_a_gap_is_named_where_it_stops_the_formula(project):
     explanation = project.explain("guessed.x")
     assert (explanation.composed, explanation.sources) == ("mystery + 1", [])
-    assert [gap.line for gap in explanation.gaps] == [20]
+    assert [gap.line for gap in explanation.gaps] == [22]
 
 
 def test_a_source_is_its_own_formula(project):

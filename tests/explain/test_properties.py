@@ -38,7 +38,8 @@ def chain(seed):
     for step in range(3):
         inner, outer = (", ".join(f"{number(rng)} as {c}" for c in COLUMNS) for _ in range(2))
         name = f"m{seed}_{step}"
-        yield f"create view {name} as with t as (select id, {inner} from {previous}) select id, {outer} from t;"
+        query = f"with t as (select id, {inner} from {previous}) select id, {outer} from t"
+        yield f"create view {name} as {query};"
         previous = name
 
 
@@ -49,7 +50,8 @@ def test_a_composed_formula_gives_the_last_models_values():
     database.execute(sql)
     database.execute("""
         insert into source select row_number() over (), *
-        from (values (null), (-2), (0), (1)), (values (null), (1), (2)), (values (null), (-1), (2))""")
+        from (values (null), (-2), (0), (1)), (values (null), (1), (2)),
+            (values (null), (-1), (2))""")
     for seed in range(CHAINS):
         explanation = project.explain(f"m{seed}_2.a")
         formula = explanation.composed

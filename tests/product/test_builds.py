@@ -101,8 +101,8 @@ def test_relations_get_their_names(tmp_path):
         "daily/sales/query.sql": "select b from t",
         "weekly.sql": "select b from daily.sales",
         "t.sql": "select c from t",
-        "one.sql": "create temp table work as select d from t; create table o1 as select * from work",
-        "two.sql": "create temp table work as select e from t; create table o2 as select * from work",
+        "one.sql": "create temp table tmp as select d from t; create view o1 as select * from tmp",
+        "two.sql": "create temp table tmp as select e from t; create view o2 as select * from tmp",
         "used.sql": "use db.s; create table o3 as select f from w",
     }
     assert value_edges(Project(write(tmp_path, files), dialect="snowflake")) == {
@@ -112,16 +112,17 @@ def test_relations_get_their_names(tmp_path):
         "t.b>daily.sales.b",
         "daily.sales.b>weekly.b",
         "t.c>t_query.c",
-        "t.d>one.work.d",
-        "one.work.d>o1.d",
-        "t.e>two.work.e",
-        "two.work.e>o2.e",
+        "t.d>one.tmp.d",
+        "one.tmp.d>o1.d",
+        "t.e>two.tmp.e",
+        "two.tmp.e>o2.e",
         "db.s.w.f>db.s.o3.f",
     }
 
 
 def test_an_assumption_is_marked():
-    sql = "create view v as select t.a, (select max(x) from u) as m from t; insert into w select a from v"
+    sql = """create view v as select t.a, (select max(x) from u) as m from t;
+        insert into w select a from v"""
     assumed = Project.from_sql(sql, dialect="postgres").table("assumed").values.tolist()
     assert assumed == [["u.x", "v.m"], ["v.a", "w.a"]]
 

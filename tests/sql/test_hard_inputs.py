@@ -21,7 +21,7 @@ QUERIES = {
     "wide": f"SELECT a AS x, {', '.join(f'a + {n} AS c{n}' for n in range(1499))} FROM t",
     "branches": " UNION ALL ".join(f"SELECT a + {n} AS x FROM t" for n in range(500)),
     "either": f"SELECT a AS x FROM t WHERE {' OR '.join(f'id = {n}' for n in range(5000))}",
-    "arms": f"SELECT CASE {' '.join(f'WHEN a = {n} THEN {n}' for n in range(5000))} END AS x FROM t",
+    "arms": f"SELECT CASE {' '.join(f'WHEN a={n} THEN {n}' for n in range(5000))} END AS x FROM t",
     "self_join": f"SELECT t0.a + t9.a AS x FROM t t0{SELF_JOIN}",
 }
 
