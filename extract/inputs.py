@@ -2,8 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from .facts import Facts
+from .facts import Cause, Facts
+
+if TYPE_CHECKING:
+    from .dbt.project import Project
 
 # A call of a function named with this prefix stands for a macro that could not be rendered.
 # Those of its arguments that are columns become assumed edges; the others are ignored.
@@ -38,6 +42,16 @@ class Script:
     lines: Sequence[int] = ()
     # The model may have more columns than this SQL gives it, as when a macro queries for them.
     is_open: bool = False
+    # The tasks that run it.
+    tasks: tuple[str, ...] = ()
+    # Scripts that name one session share their temp tables. Without one, those of a file do.
+    session: str = ""
+    # What was lost in making this text. Each is a gap of every relation that it writes.
+    doubts: tuple[tuple[Cause, str], ...] = ()
+
+    @property
+    def temp_scope(self) -> str:
+        return self.session or self.file
 
     def line(self, line: int) -> int:
         """Return where a line of `sql` is in `file`."""
@@ -66,6 +80,8 @@ class Inputs:
     tables: list[Table] = field(default_factory=list)
     scripts: list[Script] = field(default_factory=list)
     deferred: list[DeferredModel] = field(default_factory=list)
+    # For the readers of tools that start dbt.
+    dbt_projects: list["Project"] = field(default_factory=list)
     # Files that a reader has dealt with, and that are therefore not plain SQL.
     claimed: set[str] = field(default_factory=set)
     # The last build's results by a hash of what they came from, and those to keep for the next.

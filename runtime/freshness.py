@@ -16,7 +16,7 @@ from .extraction import Workspace, stamp
 # Adding or removing a file of another kind cannot change a build.
 _READ_SUFFIXES = (
     *(".sql", ".ddl", ".hql", ".psql", ".pgsql", ".tsql", ".bq", ".bql", ".pks", ".pkb", ".prc"),
-    *(".yml", ".yaml", ".csv", ".py", ".md", ".toml", ".jinja", ".jinja2", ".j2"),
+    *(".yml", ".yaml", ".csv", ".py", ".ipynb", ".md", ".toml", ".jinja", ".jinja2", ".j2"),
 )
 
 

@@ -74,7 +74,7 @@ class Names:
 
     @cached_property
     def _others(self) -> list[str]:
-        return self._store.values("SELECT test FROM data_test UNION SELECT task FROM runs")
+        return self._store.values("SELECT test FROM data_test UNION SELECT id FROM task")
 
     def _unknown(self, written: str, name: str, want: str) -> str:
         owner, _, column = name.rpartition(".")

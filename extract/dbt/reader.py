@@ -32,6 +32,7 @@ def read_projects(workspace: Workspace, settings: Settings, inputs: Inputs) -> N
         _load(project, workspace, values, memo)
         _record_project(project, layout, facts)
         loaded.append(values)
+        inputs.dbt_projects.append(project)
 
     # A `ref` may lead into another project, so all are named before any is rendered.
     join_sources([values.project for values in loaded])

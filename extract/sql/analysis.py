@@ -73,15 +73,17 @@ class Analysis:
             target = (
                 script.target
                 if script.is_model
-                else self.names.resolve(script.file, problem.target)
+                else self.names.resolve(script.temp_scope, problem.target)
             )
             self.facts.gap(script.file, line, problem.cause, problem.reason, target)
             if target and not script.is_model:
                 self.facts.add("attempted", target, script.file, line)
+                for task in script.tasks:
+                    self.facts.add("task_names", task, "writes", target)
         namesakes = defaultdict(list)
         for relation in self.catalog.relations if self._unread else ():
             namesakes[relation.rpartition(".")[2]].append(relation)
-        for file, sql in {script.file: script.sql for script, _ in self._unread}.items():
+        for file, sql in dict.fromkeys((script.file, script.sql) for script, _ in self._unread):
             # "" records that the file was searched, even if it names no relation.
             for word in {"", *re.findall(r"[\w#$]+", sql.lower())}:
                 for relation in namesakes.get(word, ()) if word else [""]:
@@ -89,12 +91,18 @@ class Analysis:
 
     def _bind(self, item: Placed) -> None:
         script, statement = item.script, item.statement
-        resolve = partial(self.names.resolve, script.file)
+        resolve = partial(self.names.resolve, script.temp_scope)
         recorder = Recorder(item.id, script, self.facts, self.catalog, resolve)
         line = script.line(statement.line)
         if item.target and statement.action == "create" and not script.is_model:
             self.facts.add("declared", item.target, statement.kind, script.file, line)
         writer = Writer(recorder, statement, item.target)
+        for task in script.tasks:
+            self.facts.add("executes", task, item.id)
+        if statement.routine:
+            self.facts.add("in_routine", item.id, statement.routine)
+        for cause, reason in script.doubts:
+            recorder.gap(statement.line, cause, reason)
         try:
             writer.bind()
         except RecursionError:
@@ -130,7 +138,7 @@ class Analysis:
             if isinstance(unit, DeferredModel):
                 needs.append([n for name in sorted(unit.needs) for n in shapers[name]])
                 continue
-            file, found = unit.script.file, []
+            file, found = unit.script.temp_scope, []
             reads = [self.names.resolve(file, name) for name in unit.statement.tables]
             for relation in filter(None, dict.fromkeys([*reads, unit.target])):
                 key = file, relation

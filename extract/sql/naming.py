@@ -70,7 +70,9 @@ class Names:
         users = defaultdict(set)
         for item in placed:
             if item.statement.kind == "temp":
-                users[item.statement.target].add((item.script.file, item.script.target))
+                script = item.script
+                stem = script.session or script.target
+                users[item.statement.target].add((script.temp_scope, stem))
         for name, files in users.items():
             is_shared = len(files) > 1 or name in self._defined
             for file, stem in files:
@@ -94,9 +96,8 @@ class Names:
                 elif ids and name not in self._defined and name not in temps:
                     item = first_use[name]
                     reason = f"{name} could be {' or '.join(ids)}, and is linked to none"
-                    facts.gap(
-                        item.script.file, item.statement.line, AMBIGUOUS_RELATION, reason, name
-                    )
+                    line = item.script.line(item.statement.line)
+                    facts.gap(item.script.file, line, AMBIGUOUS_RELATION, reason, name)
 
     def _may_be(self, short: str, long: str, written: set[str]) -> bool:
         if not _ends(long, short) or (long, short) in self._apart:
@@ -121,7 +122,7 @@ class Names:
             if script.is_model:
                 item.target = script.target
             elif statement.target:
-                item.target = self.resolve(script.file, statement.target)
+                item.target = self.resolve(script.temp_scope, statement.target)
             elif statement.kind:
                 queries[statement.routine or script.target].append(item)
         external = {self._ids.get(name, name) for name in read_only} - self._defined

@@ -59,7 +59,7 @@ def reach(store: Store, question: str, name: str) -> Reach:
     kinds = dict(
         store.rows("""
             SELECT id, kind FROM relation UNION ALL SELECT test, 'test' FROM data_test
-            UNION ALL SELECT task, 'task' FROM runs""")
+            UNION ALL SELECT id, 'task' FROM task""")
     )
     nodes = [
         Node(

@@ -18,7 +18,7 @@ def test_facts_become_tables_without_repeats(count):
     connection = duckdb.connect()
     load_facts(connection, {"tag": tags + tags})
     assert sorted(connection.execute("SELECT node, tag FROM tag").fetchall()) == sorted(tags)
-    assert connection.execute("FROM follows").fetchall() == []
+    assert connection.execute("FROM put_after").fetchall() == []
 
 
 @pytest.mark.parametrize("count", [0, 500], ids=["as literals", "in bulk"])
