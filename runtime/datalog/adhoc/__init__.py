@@ -2,6 +2,6 @@
 
 from ..limits import Limits
 from .answers import Answer, Proof, Table
-from .runner import frame, run
+from .runner import check_text, frame, run, run_shipped
 
-__all__ = ["Answer", "Limits", "Proof", "Table", "frame", "run"]
+__all__ = ["Answer", "Limits", "Proof", "Table", "check_text", "frame", "run", "run_shipped"]

@@ -1,11 +1,13 @@
 """What a program gives back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from duckdb import DuckDBPyConnection
 
-from ..language.syntax import Row, Value
+from ..errors import did_you_mean
+from ..language.syntax import Declaration, Place, Row, Value
 
 Want = Literal["column", "relation", "any"]
 
@@ -89,6 +91,32 @@ class Table:
     proofs: dict[Row, Proof] = field(default_factory=dict)
 
 
+class Unmatched(NamedTuple):
+    """A `word` that a program looks for, where this build has only the `known` ones."""
+
+    place: Place
+    relation: str
+    attribute: str
+    word: str
+    known: list[str]
+
+    @property
+    def sentence(self) -> str:
+        absent = f'No row of `{self.relation}` has "{self.word}" as its `{self.attribute}`.'
+        return absent + did_you_mean(self.word, self.known)
+
+    def __str__(self) -> str:
+        return f"{self.place.file}:{self.place.line}: {self.sentence}"
+
+
+class Anchor(NamedTuple):
+    """A program reads the lineage that leads from `sources` to `targets`. None is anywhere."""
+
+    sources: frozenset[str] | None = None
+    targets: frozenset[str] | None = None
+    values_only: bool = False
+
+
 @dataclass
 class Answer:
     tables: dict[str, Table]
@@ -99,6 +127,10 @@ class Answer:
     names: frozenset[str] = frozenset()
     # None when the program needed no build.
     store: Store | None = None
+    relations: Mapping[str, Declaration] = field(default_factory=dict)
+    unmatched: list[Unmatched] = field(default_factory=list)
+    # The parts of the lineage that an assertion rests on. By default, all of it.
+    anchors: list[Anchor] = field(default_factory=lambda: [Anchor()])
 
     @property
     def caveats(self) -> list[str]:

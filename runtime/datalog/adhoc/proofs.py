@@ -11,7 +11,7 @@ from ..language.strata import stratify
 from ..language.syntax import Atom, Declaration, Place, Program, Row, Value, Wildcard, atoms
 from .answers import Proof
 from .files import Given
-from .seeding import COPY, SEED_TAG
+from .seeding import COPY, QUIET_TAG
 from .tracing import Recorder, Tracer
 
 MAX_MEMBERS = 5
@@ -131,7 +131,7 @@ class Prover:
                 is_inner, is_step = premise.relation not in self._tracer.aggregates, False
             if premise in self._best and (is_inner or is_step):
                 pending += reversed(self._best[premise].premises)
-            elif not (declaration and SEED_TAG in declaration.tags):
+            elif not (declaration and QUIET_TAG in declaration.tags):
                 shown.append(premise)
         return shown
 

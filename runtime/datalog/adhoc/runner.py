@@ -19,7 +19,7 @@ from ..language.syntax import FLOAT, NUMBER, Cast, Directive, Program, Row, Valu
 from ..language.types import PRIMITIVES
 from ..library import is_library, library_with_places
 from ..limits import Limits
-from . import files, vocabulary
+from . import assertions, files, vocabulary
 from .answers import Answer, Store, Table
 from .files import Given
 from .names import Names
@@ -45,23 +45,25 @@ def run(
     output_folder: Path | None = None,
     proofs: int | None = 0,
     limits: Limits | None = None,
+    assertion: bool = False,
 ) -> Answer:
     """Run `program`, a text called `name` or a file, and return its output relations.
 
     An `.input` takes its rows from `inputs`, or else from a file in `fact_folder`. With an
     `output_folder`, each output is written there too. The first `proofs` rows of each output are
     proved, or all of them for None. `open_store` is called only if the program needs a build.
+    In an `assertion`, a slip that could leave an output empty is an error and not a note.
     """
-    chosen, limits = choose_engine(engine), limits or Limits()
+    limits = limits or Limits()
     text, path = (
         (read_text(program), program) if isinstance(program, Path) else (program, Path(name))
     )
     try:
-        checked = _checked(text, path)
+        checked = check_text(text, path, assertion)
     except NeedsSouffle as beyond:
-        if chosen != "souffle":
+        if choose_engine(engine) != "souffle":
             raise
-        if proofs != 0 or inputs:
+        if (proofs != 0 and not assertion) or inputs:
             raise DatalogError(
                 "Proofs do not cover this part of Soufflé's language.", beyond.place
             ) from None
@@ -74,34 +76,68 @@ def run(
     reads = _library_reads(checked)
     store = open_store() if reads else None
 
-    def answer_on(engine: str) -> Answer:
-        answer = Answer({}, reads=reads, store=store)
-        with store.connection.cursor() if store else duckdb.connect() as connection:
-            connection.execute("SET enable_progress_bar = false")
-            try:
-                job = _Job(connection, checked, given, answer, engine, limits)
-                with limits.applied(connection):
-                    job.evaluate()
-                    if proofs != 0:
-                        job.prove(proofs)
-            except (duckdb.Error, RecursionError) as error:
-                cause = str(error).partition("\n")[0][:300]
-                raise DatalogError(f"The program could not be run on {engine}: {cause}") from error
-        return answer
+    def work(job: _Job) -> None:
+        job.resolve_names(strict=assertion)
+        job.evaluate()
+        if assertion:
+            job.find_anchors()
+        job.prove(proofs)
 
-    try:
-        answer = answer_on(chosen)
-    except SouffleFailed as failure:
-        # Soufflé 2.5 fails on some sound programs, and points at none of the user's lines.
-        if engine != "auto":
-            raise SouffleFailed(f"{failure}\nTry --engine duckdb.") from None
-        answer = answer_on("duckdb")
+    answer = _answer(checked, given, store, engine, limits, work)
+    answer.reads = reads
     if output_folder:
         for output in checked.outputs:
             answer.notes += files.write_output(
                 answer.tables[output.relation], output.options, output_folder
             )
     return answer
+
+
+def run_shipped(
+    program: Program,
+    store: Store,
+    engine: str,
+    inputs: Inputs,
+    limits: Limits,
+    proved: Collection[str] = (),
+) -> Answer:
+    """Run one of our own programs, whose `inputs` hold ids, and prove all rows of the `proved`."""
+    given = {name: [Given(row) for row in inputs.get(name, ())] for name in program.input_names}
+
+    def work(job: _Job) -> None:
+        job.evaluate()
+        job.prove(None, proved)
+
+    return _answer(program, given, store, engine, limits, work)
+
+
+def _answer(
+    program: Program,
+    given: dict[str, list[Given]],
+    store: Store | None,
+    engine: str,
+    limits: Limits,
+    work: Callable[["_Job"], None],
+) -> Answer:
+    def answer_on(engine: str) -> Answer:
+        answer = Answer({}, store=store, relations=program.relations)
+        with store.connection.cursor() if store else duckdb.connect() as connection:
+            connection.execute("SET enable_progress_bar = false")
+            try:
+                with limits.applied(connection):
+                    work(_Job(connection, program, given, answer, engine, limits))
+            except (duckdb.Error, RecursionError) as error:
+                cause = str(error).partition("\n")[0][:300]
+                raise DatalogError(f"The program could not be run on {engine}: {cause}") from error
+        return answer
+
+    try:
+        return answer_on(choose_engine(engine))
+    except SouffleFailed as failure:
+        # Soufflé 2.5 fails on some sound programs, and points at none of the user's lines.
+        if engine != "auto":
+            raise SouffleFailed(f"{failure}\nTry --engine duckdb.") from None
+        return answer_on("duckdb")
 
 
 def frame(
@@ -130,11 +166,14 @@ def frame(
     )
 
 
-def _checked(text: str, path: Path) -> Program:
+def check_text(text: str, path: Path, assertion: bool = False) -> Program:
     """The program with the library in scope. With no `.output`, the last rule's head is one."""
     try:
         text.encode()
-        source = read_program(text, path, is_library)
+        source = read_program(text, path, _is_in_scope)
+        if assertion:
+            source.outputs = source.outputs or assertions.unread_heads(source, path)
+            assertions.refuse_slips(source, path)
         if not source.outputs:
             last = [rule for rule in source.rules if rule.body][-1:] or source.rules[-1:]
             source.outputs = [Directive(rule.head.place, rule.head.relation) for rule in last]
@@ -150,6 +189,11 @@ def _checked(text: str, path: Path) -> Program:
         raise DatalogError("The program nests too deeply. Split its longest expression.") from None
     vocabulary.refuse_impossible_words(program)
     return program
+
+
+def _is_in_scope(path: Path) -> bool:
+    """rules/checks/ is no part of the library, so a program that includes it reads it."""
+    return is_library(path) and not (path.exists() and path.resolve().parent.name == "checks")
 
 
 def _is_self_contained(source: Program) -> bool:
@@ -196,19 +240,38 @@ class _Job:
         self._limits = limits
         self._tables: dict[str, str] = {}
         self._names = Names(program)
-        if store := answer.store:
-            answer.notes += vocabulary.unmatched_words(connection, program, self._names)
-            program = self._names.resolve_rules(store)
-            given = {
-                name: self._names.resolve_rows(store, name, rows, answer.notes)
-                for name, rows in given.items()
-            }
-            answer.names = frozenset(self._names.resolved)
-            program = seed_closures(program)
         self._program = program
         self._given = given
 
+    def resolve_names(self, strict: bool) -> None:
+        answer, names = self._answer, self._names
+        if not answer.store:
+            return
+        answer.unmatched = vocabulary.unmatched_words(self._connection, self._program, names)
+        answer.notes += map(str, answer.unmatched)
+        self._program = names.resolve_rules(answer.store)
+        unknown: list[str] = []
+        self._given = {
+            name: names.resolve_rows(answer.store, name, rows, unknown)
+            for name, rows in self._given.items()
+        }
+        if strict:
+            vocabulary.refuse_misspelt(answer.unmatched)
+            if unknown:
+                raise DatalogError(unknown[0])
+        answer.notes += unknown
+        answer.names = frozenset(names.resolved)
+
+    def find_anchors(self) -> None:
+        def seeds(relation: str) -> frozenset[str]:
+            rows = self._derive(self._program, [relation], {})[relation]
+            return frozenset(str(seed) for (seed,) in rows)
+
+        self._answer.anchors = assertions.anchors(self._program, self._names, seeds)
+
     def evaluate(self) -> None:
+        if self._answer.store:
+            self._program = seed_closures(self._program)
         outputs = self._program.output_names
         rows = self._derive(self._program, outputs, {})
         for name in outputs:
@@ -225,8 +288,10 @@ class _Job:
                 frozenset(i for i in range(len(each.columns)) if self._is_name(name, i)),
             )
 
-    def prove(self, how_many: int | None) -> None:
-        goals = {name: t.rows[:how_many] for name, t in self._answer.tables.items() if t.rows}
+    def prove(self, how_many: int | None, outputs: Collection[str] | None = None) -> None:
+        tables = self._answer.tables
+        chosen = tables if outputs is None else outputs
+        goals = {name: rows for name in chosen if (rows := tables[name].rows[:how_many])}
         if not goals:
             return
         tracer = Tracer(self._program, goals)

@@ -34,7 +34,8 @@ from ..language.syntax import (
 
 # Separates a copy's number from the name of the relation that it stands in for.
 COPY = "@"
-SEED_TAG = "seed"
+# The doc tag of a relation that proofs leave out.
+QUIET_TAG = "quiet"
 _ENDS = (("_from", "_source"), ("_to", "_target"))
 
 
@@ -125,7 +126,7 @@ class _Seeder:
         for old, new in names.items():
             # The copy of the twin stands in for the closure, in proofs too.
             model = closure if old == twin else self._program.relations[old]
-            tags = {SEED_TAG: ""} if old == seed else model.tags
+            tags = {QUIET_TAG: ""} if old == seed else model.tags
             self._program.relations[new] = replace(model, name=new, table="", tags=tags)
         self._program.rules += [
             rename_relations(rule, names)

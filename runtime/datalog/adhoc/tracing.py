@@ -35,7 +35,7 @@ from ..language.syntax import (
     walk,
 )
 from ..language.types import Types
-from .seeding import COPY, SEED_TAG
+from .seeding import COPY, QUIET_TAG
 
 # Conventions of rules/places.dl.
 _LOCATOR, _PLACED = "_at", "placed"
@@ -103,7 +103,7 @@ class Tracer:
             locator = None
         if locator:
             self._locate(declaration, locator)
-        if locator or declaration.table or SEED_TAG in declaration.tags:
+        if locator or declaration.table or QUIET_TAG in declaration.tags:
             self.leaves.add(relation)
             return
         for rule in self._rules.get(relation, ()):

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from duckdb import DuckDBPyConnection
 
 from ..engines.tables import literal, quoted
-from ..errors import DatalogError, did_you_mean
+from ..errors import DatalogError
 from ..language.syntax import Constant, Constraint, Declaration, Program, Variable, atoms, walk
+from .answers import Unmatched
 from .names import Names
 
 _MAX_CANDIDATES = 2000
+# "pi" is that like "pii", and "FULL JOIN ON" is not that like "LEFT JOIN ON".
+_SO_LIKE = 0.8
 
 
 def _words(program: Program) -> Iterator[tuple[Declaration, int, Constant]]:
@@ -45,9 +48,11 @@ def refuse_impossible_words(program: Program) -> None:
             )
 
 
-def unmatched_words(connection: DuckDBPyConnection, program: Program, names: Names) -> list[str]:
-    """A note for each word that no row of this build has."""
-    notes = {}
+def unmatched_words(
+    connection: DuckDBPyConnection, program: Program, names: Names
+) -> list[Unmatched]:
+    """Each word that no row of this build has."""
+    found = {}
     for declaration, index, word in _words(program):
         attribute = declaration.columns[index]
         is_listed = declaration.tags.get("values", "").startswith(f"{attribute} ")
@@ -60,9 +65,17 @@ def unmatched_words(connection: DuckDBPyConnection, program: Program, names: Nam
             known = connection.execute(
                 f"SELECT DISTINCT {column} FROM {table} ORDER BY 1 LIMIT {_MAX_CANDIDATES}"
             ).fetchall()
-            notes[table, column, word.value] = (
-                f"{word.place.file}:{word.place.line}: No row of `{declaration.table}` has "
-                f'"{word.value}" as its `{attribute}`.'
-                + did_you_mean(str(word.value), (value for (value,) in known))
+            found[table, column, word.value] = Unmatched(
+                word.place, declaration.table, attribute, str(word.value), [v for (v,) in known]
             )
-    return list(notes.values())
+    return list(found.values())
+
+
+def refuse_misspelt(words: list[Unmatched]) -> None:
+    """A word may be absent with good reason, but hardly when the build has one so like it."""
+    from difflib import get_close_matches
+
+    for each in words:
+        if get_close_matches(each.word.lower(), map(str.lower, each.known), cutoff=_SO_LIKE):
+            advice = "If it is spelt as you mean, look for it with `match`."
+            raise DatalogError(f"{each.sentence} {advice}", each.place)

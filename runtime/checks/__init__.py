@@ -1,0 +1,1 @@
+"""Assertions about the lineage, for CI."""
