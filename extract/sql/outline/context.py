@@ -94,7 +94,7 @@ class Context:
     def parts(self, table: exp.Expr) -> list[str]:
         if isinstance(table, exp.Schema):
             table = table.this
-        if not isinstance(table, exp.Table | exp.Column):
+        if not isinstance(table, (exp.Table, exp.Column)):
             return self._part(table)
         keys = ("catalog", "db", "table", "this")
         found = [node for key in keys if (node := table.args.get(key)) is not None]

@@ -11,6 +11,11 @@ from .model import WHOLE, Expr, Item, Name, Operand, Position, Star, Subquery, U
 from .usage import aggregate_name, argument_usages, field_name, function_name
 
 _ROW_MAKERS = (exp.Explode, exp.ExplodingGenerateSeries, exp.Stack, exp.Inline)
+_LEAVES = (exp.Literal, exp.Identifier, exp.DataType)
+_OPERANDS = (
+    *(exp.Select, exp.SetOperation, exp.Table, exp.Star, exp.Column, exp.Columns),
+    *(exp.PositionalColumn, exp.Parameter, exp.SessionParameter, exp.DynamicIdentifier),
+)
 _NOT_NAMED = (exp.Cast, exp.Binary)
 ROW_MAKING_NAMES = re.compile(
     r"unnest|explode(_outer)?|arrayjoin|inline_outer|generate_subscripts|regexp_matches"
@@ -27,8 +32,10 @@ _DATE_PARTS = re.compile(
 
 
 def expression(context: Context, node: exp.Expr) -> Expr:
-    line = context.line(node)
-    if isinstance(node, exp.Column) and (name := _name(context, node, line)):
+    if not isinstance(node, exp.Column):
+        return Outliner(context, node, context.line(node)).finish()
+    line = context.line(node.this)
+    if name := _name(context, node, line):
         return Expr("", [name], [WHOLE], line)
     return Outliner(context, node, line).finish()
 
@@ -85,7 +92,7 @@ def _chosen_columns(context: Context, choice: exp.Expr, line: int) -> Star:
         names = "|".join(re.escape(name) for name in lower_names(choice.expressions))
         return Star(pattern=f"^({names})$", line=line)
     test = choice.this if isinstance(choice, exp.Lambda) else choice
-    if isinstance(test, exp.Like | exp.ILike) and isinstance(test.expression, exp.Literal):
+    if isinstance(test, (exp.Like, exp.ILike)) and isinstance(test.expression, exp.Literal):
         pattern = _like_pattern(test.expression.name)
         return Star(pattern=f"^(?!{pattern})" if test.args.get("negate") else pattern, line=line)
     raise Unsupported("COLUMNS() chooses its columns with an expression")
@@ -106,7 +113,7 @@ def items(context: Context, node: exp.Expr) -> list[Item | Star]:
         return [Item(expression(context, node.this.copy()), n) for n in lower_names(node.aliases)]
     if isinstance(node, exp.Apply):
         node = _applied(node)
-    elif isinstance(node, exp.Like | exp.ILike) and isinstance(node.this, exp.Star):
+    elif isinstance(node, (exp.Like, exp.ILike)) and isinstance(node.this, exp.Star):
         node = exp.Columns(this=node)
     if not (name and isinstance(node, exp.Columns)) and (found := star(context, node)):
         return [found]
@@ -114,7 +121,7 @@ def items(context: Context, node: exp.Expr) -> list[Item | Star]:
     outliner = Outliner(context, node, context.line(node))
     expr = outliner.finish()
     if not name and context.rules.names_calls and (call := re.match(r"(\w+)\(", expr.template)):
-        is_call = isinstance(node, exp.Func | exp.Window | exp.Filter | exp.WithinGroup)
+        is_call = isinstance(node, (exp.Func, exp.Window, exp.Filter, exp.WithinGroup))
         name = call[1].lower() if is_call and not isinstance(node, _NOT_NAMED) else ""
     return [Item(expr, name, outliner.repeats)]
 
@@ -127,7 +134,7 @@ def _applied(node: exp.Expr) -> exp.Expr:
 
 
 def _implied_name(node: exp.Expr) -> str:
-    while isinstance(node, exp.Paren | exp.Cast | exp.Collate):
+    while isinstance(node, (exp.Paren, exp.Cast, exp.Collate)):
         node = node.this
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
         return node.expression.name.lower()
@@ -140,12 +147,15 @@ def _name(context: Context, node: exp.Column, line: int) -> Name | None:
     this = args["this"]
     if not isinstance(this, exp.Identifier):
         return None
-    if args.get("table") is None:
-        parts: tuple[str, ...] = (this.name.lower(),)
+    parts: tuple[str, ...]
+    if (table := args.get("table")) is None:
+        parts = (this.name.lower(),)
+    elif table.args.get("temporary"):
+        parts = (*context.parts(table), this.name.lower())
+    elif isinstance(table, exp.Identifier) and args.get("db") is None:
+        parts = table.name.lower(), this.name.lower()
     else:
         parts = lower_names(node.parts)
-        if table := args["table"].args.get("temporary") and context.parts(args["table"]):
-            parts = (*table, parts[-1])
     if parts[0] in context.variables:
         _note_variable(context, parts, line)
         return None
@@ -196,23 +206,25 @@ class Outliner:
         return self.expr
 
     def _visit(self, node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]]:
-        if isinstance(node, exp.Literal | exp.Identifier | exp.DataType):
-            return []
         if isinstance(node, exp.Column) and not isinstance(node.this, exp.Star):
             self._column(node, usage)
-        elif isinstance(node, exp.Select | exp.SetOperation | exp.Table):
+        elif isinstance(node, _LEAVES):
+            pass
+        elif not isinstance(node, _OPERANDS):
+            self._prepare(node, usage)
+            return argument_usages(node, usage)
+        elif isinstance(node, (exp.Select, exp.SetOperation, exp.Table)):
             self._subquery(node, usage)
-        elif isinstance(node, exp.Star | exp.Column | exp.Columns):
+        elif isinstance(node, (exp.Star, exp.Column, exp.Columns)):
             self._star(node, usage)
         elif isinstance(node, exp.PositionalColumn):
             self._put(node, self._add(Position(int(node.name)), usage))
-        elif isinstance(node, exp.Parameter | exp.SessionParameter):
+        elif isinstance(node, (exp.Parameter, exp.SessionParameter)):
             self._parameter(node, usage)
         elif isinstance(node, exp.DynamicIdentifier) and isinstance(node.this, exp.Literal):
             name = Name(tuple(self.context.parts(node)), self.expr.line)
             self._put(node, self._add(name, usage))
         else:
-            self._prepare(node, usage)
             return argument_usages(node, usage)
         return []
 
@@ -259,7 +271,7 @@ class Outliner:
 
     def _dictionary(self, call: exp.Anonymous, dictionary: exp.Expr) -> None:
         """Spell ClickHouse's `dictGet(d, 'a', key)` with a subquery on `d`."""
-        if isinstance(dictionary, exp.Literal | exp.Column):
+        if isinstance(dictionary, (exp.Literal, exp.Column)):
             attribute = call.expressions[1] if len(call.expressions) > 2 else None
             value = exp.column(attribute.name) if attribute and attribute.is_string else "1"
             *schema, name = self.context.parts(dictionary)
@@ -269,7 +281,7 @@ class Outliner:
     def _method_call(self, node: exp.Dot) -> None:
         """DuckDB's `name.upper()` reads a column where others name a function's schema."""
         owner = node.this
-        if not isinstance(owner, exp.Identifier | exp.Column):
+        if not isinstance(owner, (exp.Identifier, exp.Column)):
             return
         parts = self.context.parts(owner)
         is_tsql = self.context.dialect in ("tsql", "fabric") and _is_tsql_method(node.expression)
@@ -335,7 +347,7 @@ class Outliner:
 def _unbracketed(node: exp.Expr) -> exp.Expr:
     while isinstance(node, exp.Paren):
         node = node.this
-    return exp.Subquery(this=node) if isinstance(node, exp.Select | exp.SetOperation) else node
+    return exp.Subquery(this=node) if isinstance(node, (exp.Select, exp.SetOperation)) else node
 
 
 def _is_tsql_method(call: exp.Expr) -> bool:

@@ -61,7 +61,7 @@ def array_element(context: Context, node: exp.Expr) -> Source:
 def generated_columns(context: Context, entry: exp.Expr) -> list[Item | Star]:
     """Return the columns of a select list's `posexplode(a)` or `stack(...) AS (x, y)`."""
     call = entry.this if isinstance(entry, exp.Aliases) else entry
-    if not isinstance(call, exp.Explode | exp.Stack) or context.dialect in ("duckdb", "postgres"):
+    if not isinstance(call, (exp.Explode, exp.Stack)) or context.dialect in ("duckdb", "postgres"):
         return []
     names = lower_names(entry.aliases) if isinstance(entry, exp.Aliases) else ()
     columns = _exploded(context, call, names).columns
@@ -92,9 +92,9 @@ def table_function(context: Context, node: exp.Expr, line: int) -> Source:
         function = _unnest(context, call, alias, names)
     elif isinstance(call, exp.Explode) and context.dialect == "snowflake":
         function = _flatten(context, call, names)
-    elif isinstance(call, exp.Explode | exp.Stack):
+    elif isinstance(call, (exp.Explode, exp.Stack)):
         function = _exploded(context, call, names)
-    elif isinstance(call, exp.Func | exp.Dot):
+    elif isinstance(call, (exp.Func, exp.Dot)):
         named = call.expression if isinstance(call, exp.Dot) else call
         if file := _file(named):
             context.tables[file] = None

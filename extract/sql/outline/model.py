@@ -11,11 +11,11 @@ from msgspec import Struct
 from ...facts import Cause
 
 
-class Node(Struct, tag=True, omit_defaults=True, gc=False):
+class Node(Struct, tag=True, array_like=True, omit_defaults=True, gc=False):
     pass
 
 
-class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
+class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """What an expression does with one operand. A path is keys, each followed by a dot."""
 
     reads: str = ""

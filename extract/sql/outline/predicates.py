@@ -91,7 +91,7 @@ def _at_most_one(test: exp.Expr) -> exp.Expr | None:
 
 
 def _rejects_null(test: exp.Expr) -> set[int]:
-    if isinstance(test, exp.And | exp.Paren):
+    if isinstance(test, (exp.And, exp.Paren)):
         return set().union(*map(_rejects_null, _joined(test, exp.And)))
     if isinstance(test, exp.Or):
         return set.intersection(*map(_rejects_null, _joined(test, exp.Or)))
@@ -102,9 +102,9 @@ def _rejects_null(test: exp.Expr) -> set[int]:
         negated ^= bool(test.args.get("negate"))
         return _strict_in(test.this) if negated == isinstance(test.expression, exp.Null) else set()
     if isinstance(test, _COMPARISONS):
-        quantified = isinstance(test.expression, exp.All | exp.Any)
+        quantified = isinstance(test.expression, (exp.All, exp.Any))
         return set() if quantified else _strict_in(test.this) | _strict_in(test.expression)
-    if isinstance(test, exp.In | exp.Between):
+    if isinstance(test, (exp.In, exp.Between)):
         # NULL NOT IN (no rows) is true.
         return set() if negated and test.args.get("query") else _strict_in(test.this)
     return _strict_in(test)

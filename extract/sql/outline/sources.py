@@ -85,19 +85,19 @@ def _holds_entries(node: exp.Expr) -> bool:
     inner = node.this
     if isinstance(inner, exp.Subquery):
         return bool(inner.alias or inner.args.get("joins")) or _holds_entries(inner)
-    return isinstance(inner, exp.Table | exp.Unnest | exp.Lateral | exp.TableFromRows)
+    return isinstance(inner, (exp.Table, exp.Unnest, exp.Lateral, exp.TableFromRows))
 
 
 def _source(context: Context, node: exp.Expr, line: int) -> Source:
-    if isinstance(node, exp.Alias | exp.AtIndex | exp.Column) or (
-        isinstance(node, exp.Pivot) and isinstance(node.this, exp.Alias | exp.AtIndex)
+    if isinstance(node, (exp.Alias, exp.AtIndex, exp.Column)) or (
+        isinstance(node, exp.Pivot) and isinstance(node.this, (exp.Alias, exp.AtIndex))
     ):
         return array_element(context, node)
     alias = node.alias.lower()
     columns = tuple(name.lower() for name in node.alias_column_names)
-    inner = node.this if isinstance(node, exp.Lateral | exp.Table | exp.TableFromRows) else node
+    inner = node.this if isinstance(node, (exp.Lateral, exp.Table, exp.TableFromRows)) else node
     body: Table | Function | Query
-    if isinstance(inner, exp.Subquery | exp.Values | exp.Select | exp.SetOperation):
+    if isinstance(inner, (exp.Subquery, exp.Values, exp.Select, exp.SetOperation)):
         alias = alias or inner.alias.lower()
         columns = columns or tuple(name.lower() for name in inner.alias_column_names)
         body = context.query(inner)
@@ -116,7 +116,7 @@ def _source(context: Context, node: exp.Expr, line: int) -> Source:
 def _is_named(node: exp.Expr, inner: exp.Expr | None) -> bool:
     if isinstance(inner, exp.Dot):
         return isinstance(inner.expression, exp.Identifier)
-    return isinstance(node, exp.Table | exp.TableFromRows) and isinstance(
+    return isinstance(node, (exp.Table, exp.TableFromRows)) and isinstance(
         inner, _NAMES + _VARIABLES
     )
 

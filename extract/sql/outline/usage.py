@@ -37,8 +37,9 @@ _HANDS_ON: dict[type, tuple[str, ...]] = {
     exp.Window: ("this",),
 }
 _JSON_READS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar)
+_KEY_READS = (exp.Dot, exp.StructExtract, exp.Bracket, *_JSON_READS)
 _NOT_CALLS = (exp.Connector, exp.Case, exp.If)
-_JSON_TYPES = ("json", "jsonb", "variant", "object", "super")
+_JSON_TYPES = {exp.DType[name] for name in ("JSON", "JSONB", "VARIANT", "OBJECT", "SUPER")}
 # Aggregates that sqlglot parses as unknown functions.
 _AGGREGATES = re.compile(
     r"\w+_agg|(sum|count|avg|min|max|any|uniq\w*|argm(in|ax))if|uniq\w*|group(uniq)?array\w*"
@@ -47,7 +48,7 @@ _AGGREGATES = re.compile(
 
 
 def function_name(node: exp.Func) -> str:
-    if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc):
+    if isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
         return node.name.lower()
     return node.sql_name().lower()
 
@@ -57,14 +58,12 @@ def aggregate_name(node: exp.Expr) -> str:
     if isinstance(node, exp.Anonymous):
         if not _AGGREGATES.fullmatch(node.name.lower()):
             return ""
-    elif not isinstance(node, exp.AggFunc | exp.List) or not isinstance(node, exp.Func):
+    elif not isinstance(node, (exp.AggFunc, exp.List)) or not isinstance(node, exp.Func):
         return ""
-    elif isinstance(node, exp.Max | exp.Min) and node.expressions:
+    elif isinstance(node, (exp.Max, exp.Min)) and node.expressions:
         return ""  # SQLite's MAX(a, b) works within a row.
     call: exp.Expr = node
-    while isinstance(
-        call.parent, exp.Filter | exp.IgnoreNulls | exp.RespectNulls | exp.WithinGroup
-    ):
+    while isinstance(call.parent, (exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)):
         call = call.parent
     if isinstance(call.parent, exp.Window) and call.arg_key == "this":
         return ""
@@ -73,16 +72,20 @@ def aggregate_name(node: exp.Expr) -> str:
 
 def field_name(node: exp.Expr) -> str:
     """Return the field that an entry of a struct or JSON object fills, or "" if it is not fixed."""
-    if isinstance(node, exp.PropertyEQ | exp.JSONKeyValue):
-        return node.this.name.lower() if isinstance(node.this, exp.Identifier | exp.Literal) else ""
-    return node.alias_or_name.lower() if isinstance(node, exp.Alias | exp.Column) else ""
+    if isinstance(node, (exp.PropertyEQ, exp.JSONKeyValue)):
+        return (
+            node.this.name.lower() if isinstance(node.this, (exp.Identifier, exp.Literal)) else ""
+        )
+    return node.alias_or_name.lower() if isinstance(node, (exp.Alias, exp.Column)) else ""
 
 
 def _key_read(node: exp.Expr) -> str | None:
     """Return the constant path that `node` takes from its first argument."""
+    if not isinstance(node, _KEY_READS):
+        return None
     key = node.args.get("expression")
-    if isinstance(node, exp.Dot | exp.StructExtract):
-        return f"{key.name.lower()}." if isinstance(key, exp.Identifier | exp.Literal) else None
+    if isinstance(node, (exp.Dot, exp.StructExtract)):
+        return f"{key.name.lower()}." if isinstance(key, (exp.Identifier, exp.Literal)) else None
     if isinstance(node, exp.Bracket) and len(node.expressions) == 1:
         key = node.expressions[0]
     elif not isinstance(node, _JSON_READS) or node.expressions:
@@ -90,13 +93,13 @@ def _key_read(node: exp.Expr) -> str | None:
     if isinstance(key, exp.JSONPath):
         steps = key.expressions
         if all(
-            isinstance(s, exp.JSONPathRoot | exp.JSONPathKey | exp.JSONPathSubscript) for s in steps
+            isinstance(s, (exp.JSONPathRoot, exp.JSONPathKey, exp.JSONPathSubscript)) for s in steps
         ):
             keys = [step.this for step in steps if isinstance(step, exp.JSONPathKey)]
             if all(isinstance(key, str) for key in keys):
                 return "".join(f"{key.lower()}." for key in keys)
     elif isinstance(key, exp.Literal) and key.is_string:
-        is_list = isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar)
+        is_list = isinstance(node, (exp.JSONBExtract, exp.JSONBExtractScalar))
         keys = key.name.strip("{}").split(",") if is_list else [key.name]
         return "".join(f"{key.strip().lower()}." for key in keys if not key.strip().isdigit())
     return None
@@ -105,7 +108,7 @@ def _key_read(node: exp.Expr) -> str | None:
 def _hands_on(node: exp.Expr) -> tuple[str, ...]:
     if isinstance(node, exp.Anonymous) and node.name in (BRANCHES, ELEMENT):
         return ("expressions",)
-    if isinstance(node, exp.Cast) and node.to.is_type(*_JSON_TYPES):
+    if isinstance(node, exp.Cast) and node.to.this in _JSON_TYPES:
         return ("this",)
     return _HANDS_ON.get(type(node), ())
 
@@ -121,12 +124,12 @@ def argument_usages(node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]
         guessed = guessed or name.startswith(UNKNOWN_MACRO)
     other = Usage("", usage.writes, False, functions, aggregate, guessed)
     arguments = list(node.iter_expressions())
-    if isinstance(node, exp.Struct | exp.JSONObject) and usage.keeps_fields and not usage.reads:
+    if isinstance(node, (exp.Struct, exp.JSONObject)) and usage.keeps_fields and not usage.reads:
         entries = []
         for entry in arguments:
             name = field_name(entry)
             filled = Usage("", f"{usage.writes}{name}.", True, functions, aggregate, guessed)
-            is_pair = isinstance(entry, exp.PropertyEQ | exp.JSONKeyValue)
+            is_pair = isinstance(entry, (exp.PropertyEQ, exp.JSONKeyValue))
             entries.append(
                 (entry.expression if name and is_pair else entry, filled if name else other)
             )
