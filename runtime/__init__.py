@@ -1,5 +1,6 @@
 """Konstruct: where a column comes from, how it is calculated, and what a change will break."""
 
+from .checks.results import Check, Doubt, Finding, ProofStep, Verdict
 from .errors import KonstructError
 from .project import Project
 from .results import (
@@ -22,11 +23,14 @@ from .results import (
 
 __all__ = [
     "Build",
+    "Check",
     "Column",
     "Condition",
     "Description",
+    "Doubt",
     "English",
     "Explanation",
+    "Finding",
     "Gap",
     "Hop",
     "Key",
@@ -35,7 +39,9 @@ __all__ = [
     "Node",
     "Part",
     "Project",
+    "ProofStep",
     "Reach",
     "Route",
     "Step",
+    "Verdict",
 ]

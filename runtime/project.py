@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ import msgspec
 
 from . import build, extraction
 from .answers import listing, reach
+from .checks.results import Verdict
 from .datalog import choose_engine
 from .errors import KonstructError
 from .extraction import OUTPUT_FOLDER, Progress, with_room
@@ -98,6 +99,29 @@ class Project:
         from .datalog.adhoc import frame
 
         return frame(program, self._store, self._engine, output)
+
+    def check(
+        self,
+        *files: str | os.PathLike[str],
+        only: str | Sequence[str] = (),
+        strict: bool | None = None,
+        fail_on: str | None = None,
+        baseline: str | os.PathLike[str] | bool = True,
+        update_baseline: bool = False,
+    ) -> Verdict:
+        """Run the checks in `files` and those named by `only`; with neither, all that are on."""
+        from .checks.verdict import Checker, Request
+
+        request = Request(
+            files=[Path(file) for file in files],
+            only=[only] if isinstance(only, str) else only,
+            strict=strict,
+            fail_on=fail_on,
+            baseline=baseline if isinstance(baseline, bool) else Path(baseline),
+            update_baseline=update_baseline,
+        )
+        checker = Checker(None if self._is_in_memory else self.root)
+        return checker.verdict(request, self._store, self._engine)
 
     def models(self) -> list[Model]:
         return listing.models(self._store())

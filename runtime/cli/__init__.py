@@ -21,6 +21,7 @@ COMMANDS = {
     "list": "listing",
     "export": "export",
     "datalog": "datalog",
+    "check": "check",
     "status": "status",
     "init": "init",
 }

@@ -44,6 +44,11 @@ TEMPLATE = """\
 ## Konstruct's outputs, so put no secret here.
 # [dbt.env]
 # RAW_DATABASE = "raw"
+
+## What `konstruct check` runs, beside checks/*.dl. `konstruct check --list` shows what there is.
+# [checks]
+# fan-out = true
+# missing-column = true
 """
 
 
