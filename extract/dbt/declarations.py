@@ -6,6 +6,7 @@ from typing import Any
 from ..inputs import Inputs, Table
 from ..workspace import Workspace
 from . import causes
+from .configured import record_settings
 from .data_tests import DataTests
 from .documents import Entry, as_dict, as_list, line_of, named
 from .jinja.relations import unquoted
@@ -47,6 +48,7 @@ class Declarations:
         for name, value in self._properties(node).items():
             if value:
                 add("property", id, name, str(value))
+        record_settings(node, columns, self._facts)
         self.tests.declare(node, node.properties)
         for name, column in columns.items():
             text = column.get("description")

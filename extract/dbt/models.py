@@ -18,6 +18,7 @@ from .jinja.templates import Templates, line_map
 from .project import Node, Project
 from .references import literal_references
 from .snapshots import with_history_columns
+from .unrendered import rendered_digest, unrendered_digest
 
 _WORD = re.compile(r"\w+")
 _TEXT = re.compile(r"--[^\n]*|'[^']*'")
@@ -106,6 +107,7 @@ class Models:
             rendering.gaps.append(Gap(1, causes.PYTHON_MODEL, reason))
         self._record(node, rendering.references, rendering.gaps, facts)
         facts.add("dbt_model", node.relation.id, self._project.root.file, "none", "")
+        facts.add("model_text", node.relation.id, "", fingerprint(node.code))
 
     def _branches(self, node: Node, tables: Lookup) -> list[Branch]:
         full = self._render(node, tables, incremental=False)
@@ -174,6 +176,15 @@ class Models:
             if branch.sql is not None and branches[0].sql is not None
         ]
         origin = origin if scripts else "none"
+        texts = [script.sql for script in scripts]
+        unrendered = unrendered_digest(
+            node.code or "",
+            "\n".join(texts) if len(texts) == len(branches) else None,
+            any(gap.cause is not causes.UNKNOWN_NODE for gap in gaps),
+            {macro for branch in branches for macro in branch.rendering.macros},
+            self._project.macros,
+        )
+        facts.add("model_text", node.relation.id, rendered_digest(texts), unrendered)
         facts.add("dbt_model", node.relation.id, self._project.root.file, origin, stale)
         return scripts
 

@@ -23,6 +23,8 @@ def bind_from(frame: Frame, sources: list[Source], optional: frozenset[str] = fr
         left = list(frame.bindings)
         frame.bindings += added
         position = added[0].input.position
+        if source.detail:
+            frame.scope.recorder.add("detail", added[0].input.id, "rows", source.detail)
         using = list(source.using) or (
             _shared(frame, left, added, source) if source.natural else []
         )

@@ -36,6 +36,8 @@ class _Alias:
 
 def bind_select(frame: Frame, select: Select) -> None:
     scope = frame.scope
+    for kind, text in select.details:
+        scope.recorder.add("detail", scope.id, kind, text)
     frame.named = {item.name: _Alias(frame, item) for item in select.named}
     optional = frozenset(alias for test in select.predicates for alias in test.optional)
     bind_from(frame, select.sources, optional)

@@ -30,6 +30,8 @@ class Writer:
         action = "insert" if script.appends else statement.action
         line = recorder.line(statement.line)
         recorder.add("statement", recorder.id, script.file, line, script.dialect, action)
+        if statement.detail:
+            recorder.add("detail", recorder.id, "rows", statement.detail)
         for problem in statement.problems:
             recorder.gap(problem.line, problem.cause, problem.reason)
         scope = self._bind_query()

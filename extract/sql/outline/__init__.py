@@ -5,7 +5,7 @@ from sqlglot.errors import SqlglotError
 
 from ..causes import UNSUPPORTED
 from ..script import Parsed, Unparsed, parse_model, parse_script
-from . import definitions
+from . import definitions, details
 from .changes import change, returning
 from .context import Context, Unsupported
 from .model import Outline, Problem, Statement
@@ -24,7 +24,10 @@ def outline(sql: str, dialect: str, is_model: bool) -> Outline:
         context.begin(found.line, found.line_offset, found.variables)
         earlier = len(context.problems)
         try:
+            detail = details.of_statement(context, found.tree)
             made = _statements(context, found)
+            for statement in made:
+                statement.detail = detail
         except (Unsupported, SqlglotError) as error:
             made = _give_up(context, found, str(error))
         except (AttributeError, IndexError, KeyError, TypeError, ValueError):

@@ -160,6 +160,7 @@ class Source(Node):
     lateral: bool = False
     # Its columns have the names of those that the statement writes, as `excluded` has.
     like_target: bool = False
+    detail: str = ""
 
 
 class Select(Node):
@@ -171,6 +172,8 @@ class Select(Node):
     # ClickHouse's `WITH expression AS name`.
     named: list[Item] = []
     multiplies: bool = False
+    # Each with its kind.
+    details: list[tuple[str, str]] = []
 
 
 class SetOperation(Node):
@@ -250,6 +253,7 @@ class Statement(Node):
     problems: list[Problem] = []
     # The procedure that a bare query is in.
     routine: str = ""
+    detail: str = ""
 
 
 class Outline(Node):

@@ -5,6 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from sqlglot import exp
 
+from . import details
 from .context import Context, Unsupported, children, lower_names
 from .expressions import constant, expression, items
 from .functions import generated_columns
@@ -127,7 +128,7 @@ def rows_of(context: Context, node: exp.Expr) -> Query:
 
 def _select(context: Context, node: exp.Select) -> Select:
     args = node.args
-    select = Select(context.line(node))
+    select = Select(context.line(node), details=details.of_select(context, node))
     outer_windows = context.windows
     context.windows = {window.name.lower(): window for window in children(node, "windows")}
     if source := args.get("from_"):
@@ -194,7 +195,7 @@ def _has_clauses(node: exp.Expr) -> bool:
 
 def _values(context: Context, node: exp.Values, line: int) -> Query:
     branches: list[Query] = []
-    left_out = 0
+    left_out: list[str] = []
     values: list[exp.Expr] = []
     for row in node.expressions:
         values = row.expressions if isinstance(row, exp.Tuple) else [row]
@@ -205,7 +206,7 @@ def _values(context: Context, node: exp.Values, line: int) -> Query:
         ):
             values = values[0].expressions
         if len(branches) >= MAX_LISTED_ROWS and not row.find(exp.Column, exp.Select):
-            left_out += 1
+            left_out.append(context.sql(row))
             continue
         entries: list[Item | Star] = [
             Item(expression(context, value.unalias()), value.alias.lower() or name)
@@ -213,8 +214,9 @@ def _values(context: Context, node: exp.Values, line: int) -> Query:
         ]
         branches.append(Select(context.last_line, [], entries))
     if left_out:
-        rest = Item(constant(f"MORE_VALUES({left_out})", line), "")
-        branches.append(Select(line, [], [rest] * len(values)))
+        rest = Item(constant(f"MORE_VALUES({len(left_out)})", line), "")
+        rows = [("rows", details.digest(" ".join(sorted(left_out))))]
+        branches.append(Select(line, [], [rest] * len(values), details=rows))
     return branches[0] if len(branches) == 1 else SetOperation(line, "union", branches)
 
 

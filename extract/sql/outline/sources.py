@@ -2,6 +2,7 @@
 
 from sqlglot import exp
 
+from . import details
 from .context import Context, children, lower_names
 from .functions import array_element, table_function
 from .model import Function, Joined, Query, Select, Source, Star, Table
@@ -22,6 +23,7 @@ def _with_joins(context: Context, found: list[Source], joins: list[exp.Expr]) ->
             found.append(_joined(context, _entry(context, join), exp.Join()))
         elif join.text("kind").upper() == "ARRAY":
             found += [array_element(context, array) for array in (join.this, *join.expressions)]
+            found[-1].detail = details.of_join(join)
         else:
             found.append(_joined(context, _entry(context, join.this), join))
         for pivot in children(join, "pivots"):
@@ -38,6 +40,7 @@ def _joined(context: Context, entries: list[Source], join: exp.Expr) -> Source:
         on, side = exp.and_(on, match, copy=False), "LEFT"
     source.using = lower_names(children(join, "using"))
     source.natural = method == "NATURAL"
+    source.detail = f"{details.of_join(join)} {source.detail}".strip()
     words = [kind if kind in ("SEMI", "ANTI") else side, "JOIN ON"]
     source.keyword = " ".join(filter(None, ["ASOF" * (method == "ASOF"), *words]))
     if on is not None:
@@ -58,7 +61,10 @@ def _entry(context: Context, node: exp.Expr) -> list[Source]:
     joins = [*children(node, "laterals"), *children(node, "joins")]
     pivots = children(node, "pivots")
     line = context.line(node)
-    found = _bracketed(context, node, line) or [_source(context, node, line)]
+    if not (found := _bracketed(context, node, line)):
+        detail = details.of_entry(context, node)
+        found = [_source(context, node, line)]
+        found[0].detail = detail
     for pivot in pivots:
         found = [_pivot_source(context, found, pivot)]
     return _with_joins(context, found, joins)
