@@ -3,7 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+import msgspec
+
 Row = tuple[str | int, ...]
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
 class InputError(Exception):
@@ -15,6 +18,17 @@ class Cause(NamedTuple):
 
     title: str
     advice: str
+
+
+class Part(NamedTuple):
+    """The facts about one statement. Each starts with its id, or with an id that has its prefix."""
+
+    statement: str
+    prefix: str
+    # Changes whenever the facts do.
+    key: str
+    # As `Facts.packed` gives them; None when the last build's store has them.
+    rows: dict[str, bytes] | None
 
 
 class Facts:
@@ -29,6 +43,10 @@ class Facts:
     def gap(self, file: str, line: int, cause: Cause, reason: str, relation: str = "") -> None:
         """Record what could not be followed, and the relation whose lineage it may hide."""
         self.add("warning", file, line, cause.title, reason, cause.advice, relation)
+
+    def packed(self) -> dict[str, bytes]:
+        """Return each relation's rows as lines of JSON."""
+        return {relation: _encode_lines(rows) for relation, rows in self.rows.items()}
 
     def extend(self, other: "Facts") -> None:
         for relation, rows in other.rows.items():

@@ -1,10 +1,10 @@
 """What a reader of one kind of input hands to the SQL binder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .facts import Cause, Facts
+from .facts import Cause, Facts, Part
 
 if TYPE_CHECKING:
     from .dbt.project import Project
@@ -87,3 +87,6 @@ class Inputs:
     # The last build's results by a hash of what they came from, and those to keep for the next.
     cache: dict[str, bytes] = field(default_factory=dict)
     kept: dict[str, bytes] = field(default_factory=dict)
+    # The keys of the parts that the last build's store holds, and the parts of this build.
+    stored: Collection[str] = ()
+    parts: list[Part] = field(default_factory=list)

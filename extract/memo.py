@@ -1,22 +1,13 @@
-"""Work that is remembered from build to build by what it depends on, and shared among cores."""
+"""Work that is remembered from build to build by what it depends on."""
 
-import gc
-import os
-import sys
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable
 from contextlib import suppress
 from hashlib import blake2b
-from multiprocessing import get_context
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from .facts import InputError
-
-# Below about this many milliseconds of work, starting workers costs more than it saves.
-PARALLEL_FROM = 400
+from .workers import Workers
 
 _Result = TypeVar("_Result")
 # Told how many jobs are done, of how many.
@@ -29,8 +20,12 @@ class Job(NamedTuple):
     run: Callable[[], Any]
 
 
+def digest(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
+
+
 def fingerprint(*parts: object) -> str:
-    return blake2b(repr(parts).encode(errors="replace"), digest_size=16).hexdigest()
+    return digest(repr(parts).encode(errors="replace"))
 
 
 class Memo:
@@ -38,53 +33,27 @@ class Memo:
         self._cache = cache
         self._kept = kept
 
+    def recall(self, key: str, decode: Callable[[bytes], _Result]) -> _Result | None:
+        with suppress(KeyError, msgspec.DecodeError):
+            found = decode(self._cache[key])
+            self._kept[key] = self._cache[key]
+            return found
+        return None
+
+    def keep(self, key: str, encoded: bytes) -> None:
+        self._kept[key] = encoded
+
     def results(
         self, jobs: list[Job], kind: type[_Result], advance: Advance = lambda *_: None
     ) -> list[_Result]:
         """Return each job's result as it is after being stored, whether or not it just was."""
         decode = msgspec.msgpack.Decoder(kind).decode
-        found: dict[str, _Result] = {}
-        for job in jobs:
-            with suppress(KeyError, msgspec.DecodeError):
-                found[job.key] = decode(self._cache[job.key])
-                self._kept[job.key] = self._cache[job.key]
-        missing = [job for job in jobs if job.key not in found]
-        for done, (job, encoded) in enumerate(zip(missing, _run(missing), strict=True), 1):
-            advance(done, len(missing))
-            self._kept[job.key] = encoded
-            found[job.key] = decode(encoded)
+        found = {job.key: old for job in jobs if (old := self.recall(job.key, decode)) is not None}
+        missing = list({job.key: job for job in jobs if job.key not in found}.values())
+        with Workers(lambda at: msgspec.msgpack.encode(missing[at].run())) as workers:
+            made = workers.map(range(len(missing)), sum(job.milliseconds for job in missing))
+            for done, (job, encoded) in enumerate(zip(missing, made, strict=True), 1):
+                advance(done, len(missing))
+                self.keep(job.key, encoded)
+                found[job.key] = decode(encoded)
         return [found[job.key] for job in jobs]
-
-
-# A forked worker inherits its jobs, which could not be pickled.
-_inherited: list[Job] = []
-
-
-def _inherit(jobs: list[Job]) -> None:
-    _inherited[:] = jobs
-    # Collecting what was inherited would copy its pages, and close the parent's connections.
-    gc.freeze()
-
-
-def _run_inherited(at: int) -> bytes:
-    return _encoded(_inherited[at])
-
-
-def _encoded(job: Job) -> bytes:
-    encoded = msgspec.msgpack.encode(job.run())
-    gc.collect(0)  # Builds turn collection off, and the job's trees are dead by now.
-    return encoded
-
-
-def _run(jobs: list[Job]) -> Iterator[bytes]:
-    # Only a forked worker starts without importing the user's main module again.
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-    if cores == 1 or sum(job.milliseconds for job in jobs) < PARALLEL_FROM:
-        yield from map(_encoded, jobs)
-        return
-    try:
-        with ProcessPoolExecutor(cores, get_context("fork"), _inherit, (jobs,)) as pool:
-            chunk = 1 + len(jobs) // (8 * cores)
-            yield from pool.map(_run_inherited, range(len(jobs)), chunksize=chunk)
-    except BrokenProcessPool:
-        raise InputError("A worker died while parsing, perhaps for lack of memory.") from None

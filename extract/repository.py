@@ -1,6 +1,6 @@
 """The ways in: a repository, or SQL text."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from . import dbt, plain
 from .facts import InputError
@@ -14,9 +14,13 @@ READERS = (dbt.read, plain.read)
 
 
 def extract_repository(
-    workspace: Workspace, settings: Settings, cache: dict[str, bytes], progress: Progress
+    workspace: Workspace,
+    settings: Settings,
+    cache: dict[str, bytes],
+    progress: Progress,
+    stored: Collection[str] = (),
 ) -> Inputs:
-    inputs = Inputs(cache=cache)
+    inputs = Inputs(cache=cache, stored=stored)
 
     def extract() -> None:
         progress("Reading", 0, 0)
@@ -26,6 +30,7 @@ def extract_repository(
             raise InputError(
                 f"There is nothing to read in {workspace.root}: no dbt project and no SQL files."
             )
+        inputs.facts.extend(workspace.problems)
         Analysis(inputs, progress).run()
 
     with_room(extract)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from .facts import InputError
+from .stamps import SETTINGS_FILE
 
-SETTINGS_FILE = "konstruct.toml"
 ENGINES = ("auto", "souffle", "duckdb")
 
 # Listed here because importing sqlglot would slow every look-up. A test keeps the list true.

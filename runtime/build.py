@@ -1,98 +1,183 @@
 """Files to konstruct-out/."""
 
+import logging
 import os
 import shutil
 import tempfile
 import time
-from contextlib import suppress
-from dataclasses import replace
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 import msgspec
 
-from . import extraction
+from . import extraction, filling
+from .answers.listing import showcase, summary
 from .datalog import choose_engine
 from .errors import KonstructError
-from .extraction import OUTPUT_FOLDER, SETTINGS_FILE, Progress, Settings, Workspace
-from .freshness import Options, Provenance, code_version
-from .outputs.graph import write_graph
+from .extraction import OUTPUT_FOLDER, Extracted, Progress
+from .freshness import (
+    OUTPUTS,
+    STATE_FILE,
+    STORE_FILE,
+    Options,
+    State,
+    code_version,
+    listed,
+    output_stamp,
+    settings_for,
+)
+from .outputs.graph import GRAPH_TABLES, write_graph
 from .outputs.report import write_report
+from .results import Build
 from .store import Store
 
-STORE_FILE = "facts.duckdb"
 CACHE_FILE = "cache.msgpack"
-# In the order in which they replace the last build's. The store says that a build is whole.
-OUTPUTS = (CACHE_FILE, "graph.json", "REPORT.md", STORE_FILE)
 _DRAFT_PREFIX = ".draft-"
 _ABANDONED_AFTER_SECONDS = 3600
 
-
-class _Cache(msgspec.Struct):
-    code: str
-    entries: dict[str, bytes]
+_note = logging.getLogger("konstruct").warning
 
 
-def settings_for(root: Path, options: Options) -> Settings:
-    if not root.is_dir():
-        raise KonstructError(f"{root} is not a folder.")
-    settings = extraction.read_settings(root)
-    dialect = options.dialect and extraction.dialect_named(options.dialect)
-    return replace(
-        settings,
-        dialect=dialect or settings.dialect,
-        engine=options.engine or settings.engine,
-        compiled=settings.compiled if options.compiled is None else options.compiled,
-    )
-
-
-def workspace_for(root: Path, settings: Settings) -> Workspace:
-    workspace = Workspace(root, settings.exclude, settings.repositories)
-    workspace.path(SETTINGS_FILE)
-    return workspace
-
-
-def build(root: Path, options: Options, full: bool, progress: Progress) -> Provenance:
+def build(root: Path, options: Options, full: bool, progress: Progress) -> State:
     """Write every output beside the last build's, and only then replace those."""
+    out = root / OUTPUT_FOLDER
+    try:
+        try:
+            return _build(root, options, None if full else _last_state(root), progress)
+        except (duckdb.IOException, duckdb.SerializationException) as error:
+            if full or "orrupt" not in str(error):
+                raise
+            _note(f"{out / STORE_FILE} is damaged, so it is made again.")
+            return _build(root, options, None, progress)
+    except (
+        OSError,
+        duckdb.IOException,
+        duckdb.FatalException,
+        duckdb.TransactionException,
+    ) as error:
+        reason = error.strerror if isinstance(error, OSError) else str(error).partition("\n")[0]
+        raise KonstructError(f"{out} cannot be written: {reason}") from None
+
+
+def _build(root: Path, options: Options, last: State | None, progress: Progress) -> State:
     settings = settings_for(root, options)
     engine = choose_engine(settings.engine)
-    workspace = workspace_for(root, settings)
+    workspace = extraction.workspace(root, settings)
     out = root / OUTPUT_FOLDER
-    cache = {} if full else _read_cache(out / CACHE_FILE)
-    facts, cache = extraction.extract_repository(workspace, settings, cache, progress)
-    provenance = Provenance.of(options, workspace)
-    about = {"engine": engine, "provenance": msgspec.json.encode(provenance).decode()}
-    try:
-        out.mkdir(exist_ok=True)
-        _remove_abandoned_drafts(out)
-        with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=out) as folder:
-            draft = Path(folder)
-            progress("Deriving", 0, 0)
-            with duckdb.connect(draft / STORE_FILE) as connection:
-                store = Store(connection)
-                store.fill(facts, engine, about)
-                progress("Writing", 0, 0)
-                write_graph(store, draft / "graph.json")
-                write_report(store, draft / "REPORT.md")
-                connection.execute("CHECKPOINT")
-            (draft / CACHE_FILE).write_bytes(msgspec.msgpack.encode(_Cache(code_version(), cache)))
-            (draft / ".gitignore").write_text("*\n")
-            Store.close_all(out / STORE_FILE)
-            for name in (".gitignore", *OUTPUTS):
-                os.replace(draft / name, out / name)
-    except (OSError, duckdb.IOException) as error:
-        reason = error.strerror if isinstance(error, OSError) else error
-        raise KonstructError(f"{out} cannot be written: {reason}") from None
+    with _draft(out) as draft:
+        cache = _read_cache(out / CACHE_FILE, last) if last else {}
+        kept = _copy_outputs(root, draft, last) if last and last.engine == engine else set()
+        stored = filling.stored_keys(draft / STORE_FILE) if STORE_FILE in kept else set()
+        extracted = extraction.extract_repository(workspace, settings, cache, progress, stored)
+        del cache
+        progress("Deriving", 0, 0)
+        with ThreadPoolExecutor(1) as beside:
+            checksum = beside.submit(_write_cache, draft / CACHE_FILE, extracted.cache)
+            built, column, content = _write_outputs(draft, extracted, engine, kept, progress)
+        state = State(
+            code=code_version(),
+            options=options,
+            engine_setting=settings.engine,
+            engine=engine,
+            listed=listed(workspace),
+            folders=workspace.folders,
+            stamps=workspace.consulted,
+            outputs={name: output_stamp(draft / name) for name in OUTPUTS},
+            cache_checksum=checksum.result(),
+            content=content,
+            summary=msgspec.Raw(msgspec.msgpack.encode(built)),
+            showcase=column,
+        )
+        (draft / STATE_FILE).write_bytes(msgspec.msgpack.encode(state))
+        (draft / ".gitignore").write_text("*\n")
+        Store.close_all(out / STORE_FILE)
+        for name in (".gitignore", CACHE_FILE, *OUTPUTS, STATE_FILE):
+            os.replace(draft / name, out / name)
     progress("Done", 0, 0)
-    return provenance
+    return state
 
 
-def _read_cache(path: Path) -> dict[str, bytes]:
-    with suppress(OSError, msgspec.DecodeError):
-        cache = msgspec.msgpack.decode(path.read_bytes(), type=_Cache)
-        if cache.code == code_version():
-            return cache.entries
+def _write_outputs(
+    draft: Path, extracted: Extracted, engine: str, kept: set[str], progress: Progress
+) -> tuple[Build, str | None, str]:
+    with filling.connect(draft / STORE_FILE) as connection:
+        if STORE_FILE in kept:
+            changed = filling.patch(connection, extracted, engine)
+        else:
+            filling.fill(connection, extracted, engine)
+            changed = set(GRAPH_TABLES)
+        progress("Writing", 0, 0)
+        with connection.cursor() as cursor, ThreadPoolExecutor(1) as beside:
+            is_stale = "graph.json" not in kept or not changed.isdisjoint(GRAPH_TABLES)
+            graph = is_stale and beside.submit(write_graph, cursor, draft / "graph.json")
+            store = Store(connection)
+            built, column = summary(store), showcase(store)
+            write_report(store, built, draft / "REPORT.md")
+            if graph:
+                graph.result()
+        column, content = column and store.short(column), store.about["content"]
+        connection.execute("CHECKPOINT")
+    return built, column, content
+
+
+def _last_state(root: Path) -> State | None:
+    last = State.read(root)
+    if last is None and (root / OUTPUT_FOLDER / STATE_FILE).exists():
+        _note(f"{root / OUTPUT_FOLDER / STATE_FILE} is damaged, so everything is made again.")
+    return last if last and last.code == code_version() else None
+
+
+def _copy_outputs(root: Path, draft: Path, last: State) -> set[str]:
+    """Copy what a patch starts from, and return the names of the copies that are sound."""
+    kept = set()
+    for name in (STORE_FILE, "graph.json"):
+        path = root / OUTPUT_FOLDER / name
+        with suppress(FileNotFoundError):
+            # The copy is checked, since another build may replace the original at any moment.
+            shutil.copy2(path, draft / name)
+            if output_stamp(draft / name) == last.outputs.get(name):
+                kept.add(name)
+                continue
+            (draft / name).unlink()
+            _note(f"{path} is damaged or was changed, so it is made again.")
+    return kept
+
+
+def _read_cache(path: Path, last: State) -> dict[str, bytes]:
+    with suppress(OSError):
+        packed = path.read_bytes()
+        if zlib.crc32(packed) == last.cache_checksum:
+            return msgspec.msgpack.decode(packed, type=dict[str, bytes])
+        _note(f"{path} is damaged or was changed, so it is made again.")
     return {}
+
+
+def _write_cache(path: Path, entries: dict[str, bytes]) -> int:
+    packed = msgspec.msgpack.encode(entries)
+    entries.clear()
+    path.write_bytes(packed)
+    return zlib.crc32(packed)
+
+
+@contextmanager
+def _draft(out: Path) -> Iterator[Path]:
+    is_new = not out.exists()
+    out.mkdir(exist_ok=True)
+    _remove_abandoned_drafts(out)
+    try:
+        with tempfile.TemporaryDirectory(
+            prefix=f"{_DRAFT_PREFIX}{os.getpid()}-", dir=out
+        ) as folder:
+            (Path(folder) / ".gitignore").write_text("*\n")
+            yield Path(folder)
+    finally:
+        with suppress(OSError):
+            if is_new:
+                out.rmdir()  # Only if the build left nothing.
 
 
 def _remove_abandoned_drafts(out: Path) -> None:

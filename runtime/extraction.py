@@ -2,32 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from .errors import KonstructError
 
 # Checkers see the folders under their own names; Python sees them inside the package.
 if TYPE_CHECKING:
-    from extract import facts, settings, stack, workspace
+    from extract import facts, stack, stamps
+    from extract.settings import Settings
     from extract.sql import templates
+    from extract.workspace import Workspace
 else:
-    from konstruct.extract import facts, settings, stack, workspace
+    from konstruct.extract import facts, stack, stamps
     from konstruct.extract.sql import templates
 
 __all__ = ["Progress", "Rows", "Settings", "Workspace", "stamp", "templates", "with_room"]
 
-OUTPUT_FOLDER = workspace.OUTPUT_FOLDER
-SETTINGS_FILE = settings.SETTINGS_FILE
-Settings = settings.Settings
-Workspace = workspace.Workspace
-stamp = workspace.stamp
+OUTPUT_FOLDER = stamps.OUTPUT_FOLDER
+SETTINGS_FILE = stamps.SETTINGS_FILE
+stamp = stamps.stamp
+listing_stamp = stamps.listing_stamp
 with_room = stack.with_room
 
 Rows = Mapping[str, Sequence[tuple[str | int, ...]]]
 Progress = Callable[[str, int, int], None]
+
+
+class Extracted(NamedTuple):
+    rows: dict[str, list[facts.Row]]
+    parts: list[facts.Part]
+    # What is worth keeping for the next build.
+    cache: dict[str, bytes]
+
+    def release(self) -> None:
+        """Free the facts, once they are in a store."""
+        self.rows.clear()
+        self.parts.clear()
 
 
 @contextmanager
@@ -39,31 +52,54 @@ def _as_user_error() -> Iterator[None]:
 
 
 def read_settings(root: Path) -> Settings:
+    if TYPE_CHECKING:
+        from extract import settings
+    else:
+        from konstruct.extract import settings
     with _as_user_error():
         return settings.read_settings(root)
 
 
 def dialect_named(name: str) -> str:
+    if TYPE_CHECKING:
+        from extract import settings
+    else:
+        from konstruct.extract import settings
     with _as_user_error():
         return settings.dialect_named(name)
 
 
+def workspace(root: Path, chosen: Settings) -> Workspace:
+    if TYPE_CHECKING:
+        from extract import workspace
+    else:
+        from konstruct.extract import workspace
+    found = workspace.Workspace(root, chosen.exclude, chosen.repositories)
+    found.path(SETTINGS_FILE)
+    return found
+
+
 def extract_repository(
-    files: Workspace, chosen: Settings, cache: dict[str, bytes], progress: Progress
-) -> tuple[Rows, dict[str, bytes]]:
-    """Return the facts of a repository, and what is worth caching for its next build."""
+    files: Workspace,
+    chosen: Settings,
+    cache: dict[str, bytes],
+    progress: Progress,
+    stored: Collection[str] = (),
+) -> Extracted:
+    """Return the facts of a repository, but for the parts whose keys are `stored`."""
     if TYPE_CHECKING:
         from extract import repository
     else:
         from konstruct.extract import repository
     with _as_user_error():
-        found = repository.extract_repository(files, chosen, cache, progress)
-    return found.facts.rows, found.kept
+        found = repository.extract_repository(files, chosen, cache, progress, stored)
+    return Extracted(found.facts.rows, found.parts, found.kept)
 
 
-def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Rows:
+def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Extracted:
     if TYPE_CHECKING:
         from extract import repository
     else:
         from konstruct.extract import repository
-    return repository.extract_sql(sql, dialect, schema).facts.rows
+    found = repository.extract_sql(sql, dialect, schema)
+    return Extracted(found.facts.rows, found.parts, {})

@@ -1,23 +1,32 @@
-"""Whether a build still describes the files."""
+"""What the last build depended on, and whether it still describes the files.
+
+A look-up passes through here, so nothing slow is imported unless a folder's names have changed.
+"""
 
 from __future__ import annotations
 
 import os
+import zlib
 from functools import cache
-from hashlib import blake2b
-from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from .extraction import Workspace, stamp
+from . import extraction
+from .errors import KonstructError
+from .extraction import OUTPUT_FOLDER, listing_stamp, stamp
 
-# Adding or removing a file of another kind cannot change a build.
-_READ_SUFFIXES = (
-    *(".sql", ".ddl", ".hql", ".psql", ".pgsql", ".tsql", ".bq", ".bql", ".pks", ".pkb", ".prc"),
-    *(".yml", ".yaml", ".csv", ".py", ".ipynb", ".md", ".toml", ".jinja", ".jinja2", ".j2"),
-)
+if TYPE_CHECKING:
+    from .extraction import Settings, Workspace
+
+STORE_FILE = "facts.duckdb"
+STATE_FILE = "state.msgpack"
+OUTPUTS = (STORE_FILE, "graph.json", "REPORT.md")
+
+# Adding or removing a file of these kinds cannot change a build.
+_NEVER_READ = (".log", ".txt", ".png", ".jpg", ".svg", ".pdf", ".html", ".sarif", ".patch", ".dl")
 
 
 class Options(msgspec.Struct, frozen=True):
@@ -28,41 +37,104 @@ class Options(msgspec.Struct, frozen=True):
     compiled: bool | None = None
 
 
-class Provenance(msgspec.Struct):
-    """All that a build depended on."""
+class State(msgspec.Struct):
+    """Written after the outputs, so it vouches for them."""
 
-    options: Options
     code: str
+    options: Options
+    # As the options or the settings give it, and as it was then chosen.
+    engine_setting: str
+    engine: str
     listed: list[str]
+    folders: dict[str, str]
     stamps: dict[str, str]
+    outputs: dict[str, str]
+    cache_checksum: int
+    # The store's digest of its facts.
+    content: str
+    # The `Build`, and a column worth explaining.
+    summary: msgspec.Raw
+    showcase: str | None
 
     @classmethod
-    def of(cls, options: Options, workspace: Workspace) -> Provenance:
-        stamps = {_printable(file): seen for file, seen in workspace.consulted.items()}
-        return cls(options, code_version(), _listed(workspace), stamps)
+    def read(cls, root: Path) -> State | None:
+        try:
+            packed = (root / OUTPUT_FOLDER / STATE_FILE).read_bytes()
+            return msgspec.msgpack.decode(packed, type=cls)
+        except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+            return None
 
-    def changes(self, workspace: Workspace) -> list[str]:
+    def vouches_for(self, root: Path, output: str) -> bool:
+        """Whether this installation wrote `output`. A store from a checkout is never opened."""
+        is_same = self.outputs.get(output) == output_stamp(root / OUTPUT_FOLDER / output)
+        return is_same and self.code == code_version()
+
+    def changes(self, root: Path) -> list[str]:
         """Return the files that have been added, removed or changed since."""
-        changed = set(self.listed).symmetric_difference(_listed(workspace))
-        root = workspace.root
-        changed.update(file for file, seen in self.stamps.items() if stamp(root / file) != seen)
+        top = os.path.join(root, "")
+        changed = {file for file, seen in self.stamps.items() if stamp(top + file) != seen}
+        if changed or any(_listing(top + name) != seen for name, seen in self.folders.items()):
+            workspace = extraction.workspace(root, settings_for(root, self.options))
+            changed.update(set(self.listed).symmetric_difference(listed(workspace)))
         return sorted(changed) + ["Konstruct itself"] * (self.code != code_version())
 
+    def is_current(self, root: Path) -> bool:
+        top = os.path.join(root, "")
+        if any(stamp(top + file) != seen for file, seen in self.stamps.items()):
+            return False
+        if all(_listing(top + name) == seen for name, seen in self.folders.items()):
+            return self.code == code_version()
+        return not self.changes(root)
 
-def _listed(workspace: Workspace) -> list[str]:
-    return [_printable(file) for file in workspace.files if file.lower().endswith(_READ_SUFFIXES)]
+
+def settings_for(root: Path, options: Options) -> Settings:
+    from dataclasses import replace
+
+    if not root.is_dir():
+        raise KonstructError(f"{root} is not a folder.")
+    settings = extraction.read_settings(root)
+    dialect = options.dialect and extraction.dialect_named(options.dialect)
+    return replace(
+        settings,
+        dialect=dialect or settings.dialect,
+        engine=options.engine or settings.engine,
+        compiled=settings.compiled if options.compiled is None else options.compiled,
+    )
 
 
-def _printable(file: str) -> str:
-    return file.encode(errors="replace").decode()
+def listed(workspace: Workspace) -> list[str]:
+    return [file for file in workspace.files if not file.endswith(_NEVER_READ)]
+
+
+def output_stamp(path: Path) -> str:
+    """Unlike an input's stamp, this survives a rename, and a copy that keeps times."""
+    return stamp(path).rpartition(":")[0]
+
+
+def _listing(folder: str) -> str:
+    try:
+        return listing_stamp(os.listdir(folder))
+    except OSError:
+        return "missing"
 
 
 @cache
 def code_version() -> str:
-    """Return a text that changes with Konstruct's code and rules, or with its SQL parser."""
-    parser = find_spec("sqlglot")
-    stamps = [stamp(Path(parser.origin))] if parser and parser.origin else []
-    for package in ("konstruct", "konstruct.extract", "konstruct.rules", "konstruct.queries"):
-        for folder, _, names in os.walk(str(files(package))):
-            stamps += [stamp(Path(folder, name)) for name in names if name.endswith((".py", ".dl"))]
-    return blake2b(" ".join(sorted(stamps)).encode(), digest_size=8).hexdigest()
+    """Return a text that changes with Konstruct's code and rules, or with what they run on."""
+    stamps = [stamp(_origin(package)) for package in ("sqlglot", "duckdb", "jinja2")]
+    packages = ("konstruct", "konstruct.extract", "konstruct.rules", "konstruct.queries")
+    pending = {os.path.dirname(_origin(package)) for package in packages}
+    seen = set(pending)
+    while pending:
+        for entry in os.scandir(pending.pop()):
+            if entry.name.endswith((".py", ".dl", ".jinja")):
+                stamps.append(stamp(entry))
+            elif entry.name != "__pycache__" and entry.path not in seen and entry.is_dir():
+                pending.add(entry.path)
+    text = " ".join(sorted(stamps)).encode()
+    return f"{zlib.crc32(text):08x}{zlib.adler32(text):08x}"
+
+
+def _origin(package: str) -> str:
+    spec = find_spec(package)
+    return (spec and spec.origin) or ""

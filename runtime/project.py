@@ -7,22 +7,23 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import duckdb
 import msgspec
 
-from . import build, extraction
-from .answers import listing, reach
-from .checks.results import Verdict
+from . import extraction
 from .datalog import choose_engine
 from .errors import KonstructError
-from .extraction import OUTPUT_FOLDER, Progress, with_room
-from .freshness import Options, Provenance
-from .names import Names
-from .results import Build, Description, English, Explanation, Gap, Model, Reach, Route
-from .store import Store
+from .extraction import OUTPUT_FOLDER, Progress, stamp, with_room
+from .freshness import OUTPUTS, STATE_FILE, STORE_FILE, Options, State, settings_for
+from .results import Build
 
+# Each question imports what it needs, so that a build with nothing to do is quick.
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from .checks.results import Verdict
+    from .names import Names
+    from .results import Description, English, Explanation, Gap, Model, Reach, Route
+    from .store import Store
 
 
 class Project:
@@ -42,6 +43,8 @@ class Project:
         self.root = Path(path).resolve()
         self._asked = Options(dialect, engine, compiled)
         self._opened: Store | None = None
+        # The stamp of the state's file, and what it held.
+        self._read: tuple[str, State | None] = "", None
         self._progress: Progress = lambda *_: None
 
     @classmethod
@@ -54,25 +57,36 @@ class Project:
         engine: str = "auto",
     ) -> Project:
         """Analyse SQL text, in memory. `schema` maps each table to its columns and their types."""
-        project = cls(engine=engine)
+        import duckdb
+
+        from .filling import fill
+        from .store import Store
+
+        project, chosen = cls(engine=engine), choose_engine(engine)
         facts = extraction.extract_sql(
             sql, extraction.dialect_named(dialect) if dialect else "", schema or {}
         )
         project._opened = Store(duckdb.connect())
-        project._opened.fill(facts, engine, {"engine": choose_engine(engine)})
+        fill(project._opened.connection, facts, chosen)
         return project
 
     def build(self, *, full: bool = False) -> Build:
         """Bring konstruct-out/ up to date, with this project's options alone."""
-        if not self._is_in_memory:
-            engine = choose_engine(build.settings_for(self.root, self._asked).engine)
-            last = self._provenance()
-            is_whole = all((self.root / OUTPUT_FOLDER / name).exists() for name in build.OUTPUTS)
-            is_same = last and last.options == self._asked and self._built_with() == engine
-            if full or not (is_whole and is_same) or self._staleness():
-                self._build(self._asked, full)
-        assert self._opened
-        return listing.summary(self._opened)
+        if self._is_in_memory:
+            from .answers.listing import summary
+
+            return summary(self._store())
+        last = self._last_state()
+        if (
+            full
+            or last is None
+            or last.options != self._asked
+            or not all(last.vouches_for(self.root, name) for name in OUTPUTS)
+            or not last.is_current(self.root)
+            or last.engine != choose_engine(last.engine_setting)
+        ):
+            last = self._build(self._asked, full)
+        return msgspec.msgpack.decode(last.summary, type=Build)
 
     def close(self) -> None:
         """Let go of facts.duckdb. The next question opens it again."""
@@ -81,7 +95,9 @@ class Project:
 
     def edges(self) -> DataFrame:
         """Return one row for each kind of each one-hop edge."""
-        return self._store().connection.execute(listing.EDGES).df()
+        from .answers.listing import EDGES
+
+        return self._store().connection.execute(EDGES).df()
 
     def table(self, name: str) -> DataFrame:
         """Return a stored relation, such as `reads` or `grain`."""
@@ -124,22 +140,32 @@ class Project:
         return checker.verdict(request, self._store, self._engine)
 
     def models(self) -> list[Model]:
-        return listing.models(self._store())
+        from .answers.listing import models
+
+        return models(self._store())
 
     def gaps(self) -> list[Gap]:
-        return listing.gaps(self._store())
+        from .answers.listing import gaps
+
+        return gaps(self._store())
 
     def trace(self, name: str) -> Reach:
         """Return what a column or relation comes from."""
-        return reach.reach(self._store(), "trace", name)
+        from .answers.reach import reach
+
+        return reach(self._store(), "trace", name)
 
     def impact(self, name: str) -> Reach:
         """Return what a change to a column or relation can change."""
-        return reach.reach(self._store(), "impact", name)
+        from .answers.reach import reach
+
+        return reach(self._store(), "impact", name)
 
     def path(self, one: str, other: str) -> Route:
         """Return how two columns or relations connect."""
-        return reach.route(self._store(), one, other)
+        from .answers.reach import route
+
+        return route(self._store(), one, other)
 
     def explain(self, column: str, *, english: bool = False) -> Explanation:
         """Return how a column is calculated."""
@@ -172,52 +198,48 @@ class Project:
         return self._opened.names
 
     @property
-    def _file(self) -> Path:
-        return self.root / OUTPUT_FOLDER / build.STORE_FILE
-
-    @property
     def _options(self) -> Options:
-        last = self._provenance()
+        last = self._last_state()
         given = {k: v for k, v in msgspec.structs.asdict(self._asked).items() if v is not None}
         return msgspec.structs.replace(last.options if last else Options(), **given)
 
     @property
     def _engine(self) -> str:
-        return self._asked.engine or build.settings_for(self.root, self._options).engine
+        return self._asked.engine or settings_for(self.root, self._options).engine
 
-    def _built_with(self) -> str | None:
-        return self._opened.about.get("engine") if self._opened else None
-
-    def _provenance(self) -> Provenance | None:
-        if self._opened is None or self._opened.closed:
-            self._opened = Store.open(self._file)
-        try:
-            about = self._opened.about if self._opened else {}
-            return msgspec.json.decode(about["provenance"], type=Provenance)
-        except (KeyError, msgspec.DecodeError):
-            return None
+    def _last_state(self) -> State | None:
+        if (now := stamp(self.root / OUTPUT_FOLDER / STATE_FILE)) != self._read[0]:
+            self.close()
+            self._read = now, State.read(self.root)
+        return self._read[1]
 
     def _staleness(self) -> list[str] | None:
         """Return the files that have changed since the last build, or None if there is none."""
-        if (last := self._provenance()) is None:
-            return None
-        return last.changes(
-            build.workspace_for(self.root, build.settings_for(self.root, last.options))
-        )
+        last = self._last_state()
+        return last.changes(self.root) if last else None
 
     def _store(self) -> Store:
-        if not self._is_in_memory:
-            last = self._provenance()
-            if not last or last.options != self._options or self._staleness():
-                self._build(self._options, full=False)
-        assert self._opened
+        if self._opened and self._is_in_memory:
+            return self._opened
+        last, options = self._last_state(), self._options
+        is_sound = last and last.options == options and last.vouches_for(self.root, STORE_FILE)
+        if not (last and is_sound and last.is_current(self.root)):
+            last = self._build(options, full=False)
+        if store := self._open(last) or self._open(self._build(options, full=True)):
+            return store
+        path = self.root / OUTPUT_FOLDER / STORE_FILE
+        raise KonstructError(f"Close the other connection that this program has to {path}.")
+
+    def _open(self, state: State) -> Store | None:
+        from .store import Store
+
+        if self._opened is None or self._opened.closed:
+            self._opened = Store.open(self.root / OUTPUT_FOLDER / STORE_FILE, state.content)
         return self._opened
 
-    def _build(self, options: Options, full: bool) -> None:
-        before = self._provenance()
-        written = build.build(self.root, options, full, self._progress)
-        now = self._provenance()
-        if now is None or (now == before and now != written):
-            raise KonstructError(
-                f"Close the other connection that this program has to {self._file}."
-            )
+    def _build(self, options: Options, full: bool) -> State:
+        from .build import build
+
+        state = build(self.root, options, full, self._progress)
+        self._last_state()
+        return state

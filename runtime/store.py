@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 from weakref import WeakSet
 
 import duckdb
-import msgspec
 
-from . import datalog
+from .datalog.engines.tables import listed
+from .datalog.evaluation import ask
 from .names import Names
 
 FORMAT_VERSION = 1
@@ -29,17 +30,15 @@ class Store:
         self._open.add(self)
 
     @classmethod
-    def open(cls, path: Path) -> Store | None:
-        """Return the store at `path`, or None if it is missing, damaged or of another format."""
+    def open(cls, path: Path, content: str) -> Store | None:
+        """Return the store at `path`, or None if it is missing, damaged or has other `content`."""
         try:
             store = cls(duckdb.connect(path, read_only=True), path)
         except duckdb.Error:
             return None
-        try:
-            if store.about["format_version"] == str(FORMAT_VERSION):
+        with suppress(duckdb.Error):
+            if store.about.get("content") == content:
                 return store
-        except (duckdb.Error, KeyError):
-            pass
         store.close()
         return None
 
@@ -53,26 +52,15 @@ class Store:
         self.closed = True
         self.connection.close()
 
-    def fill(self, facts: Mapping[str, Sequence[Any]], engine: str, about: dict[str, str]) -> None:
-        datalog.load_facts(self.connection, facts)
-        datalog.derive(self.connection, engine)
-        about = {"format_version": str(FORMAT_VERSION), **about}
-        self.connection.execute(
-            "CREATE TABLE konstruct_build AS SELECT key, value ->> '$' AS value "
-            f"FROM json_each({_json(about)});"
-            "COMMENT ON TABLE konstruct_build IS 'The format version, and how this was built.'"
-        )
-
     @cached_property
     def about(self) -> dict[str, str]:
         return dict(self.rows("SELECT key, value FROM konstruct_build"))
 
     def rows(self, query: str, *lists: Sequence[str]) -> list[tuple[Any, ...]]:
         """Run `query`, in which each `?` stands for a list of texts."""
-        # Binding a parameter makes DuckDB import pandas, which costs more than most answers.
         first, *rest = query.split("?")
         for values, following in zip(lists, rest, strict=True):
-            first += f"(SELECT unnest(from_json({_json(values)}, '[\"VARCHAR\"]'))){following}"
+            first += listed(values) + following
         return self.connection.execute(first).fetchall()
 
     def values(self, query: str, *lists: Sequence[str]) -> list[Any]:
@@ -80,7 +68,7 @@ class Store:
 
     def ask(self, query: str, **inputs: Sequence[tuple[str, ...]]) -> dict[str, list[Any]]:
         """Run one of the shipped queries."""
-        return datalog.ask(self.connection, query, inputs)
+        return ask(self.connection, query, inputs)
 
     @cached_property
     def names(self) -> Names:
@@ -92,8 +80,3 @@ class Store:
 
     def short(self, id: str) -> str:
         return self.names.short(id)
-
-
-def _json(value: object) -> str:
-    text = msgspec.json.encode(value).decode().replace("'", "''")
-    return f"'{text}'"

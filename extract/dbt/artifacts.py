@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..facts import Facts
-from ..workspace import Workspace, stamp
+from ..stamps import stamp
+from ..workspace import Workspace
 from . import causes
 from .jinja.relations import unquoted
 from .packages import INSTALL_FOLDERS, Layout

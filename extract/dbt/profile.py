@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ..facts import Facts, InputError
-from ..settings import DIALECTS, SETTINGS_FILE
+from ..settings import DIALECTS
+from ..stamps import SETTINGS_FILE
 from ..workspace import Workspace
 from .adapters import dialect_of, infer_adapter
 from .documents import as_dict, read_yaml

@@ -1,64 +1,77 @@
-"""Binds every statement of a repository, each after those that give its inputs their columns."""
+"""Binds every statement of a repository, reusing what the last build's store still holds."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from ..facts import Part
 from ..inputs import DeferredModel, Inputs, Script
-from ..memo import Advance, Job, Memo, fingerprint
-from .binder.graph import Recorder
-from .binder.statements import Writer
+from ..memo import Advance, Memo
+from ..workers import Workers
+from .binder.graph import Recorder, StarReading, id_prefix
+from .binder.statements import Writer, star_warning
 from .catalog import Catalog
-from .causes import UNSUPPORTED
-from .naming import Names, Placed
-from .outline import outline
-from .outline.model import Outline, Problem
+from .causes import UNKNOWN_COLUMNS
+from .heads import Heads, Placed, outlining, unpacked
+from .isolation import (
+    BYTES_PER_MILLISECOND,
+    Effects,
+    Task,
+    bind_isolated,
+    decode_effects,
+    key_of,
+    shape_of,
+    task_for,
+)
+from .naming import Names
+from .ordering import Unit, waves
+from .outline.model import Problem
 
-Unit = Placed | DeferredModel
 Progress = Callable[[str, int, int], None]
-CHARACTERS_PER_MILLISECOND = 1000
-_SHAPING = ("create", "alter", "insert")
+# A statement's own facts are None when the store has them already.
+Bound = tuple[Effects, dict[str, bytes] | None]
 
 
 class Analysis:
     def __init__(self, inputs: Inputs, progress: Progress) -> None:
+        self.inputs = inputs
         self.facts = inputs.facts
         self.memo = Memo(inputs.cache, inputs.kept)
         self.progress = progress
-        self.deferred = inputs.deferred
         self.catalog = Catalog(inputs.tables)
         self._numbers: Counter[str] = Counter()
         self._unread: list[tuple[Script, Problem]] = []
         # Writers whose stars may yet pass on more columns.
         self._open: list[Writer] = []
+        self._stars: list[tuple[Placed, StarReading]] = []
         self.placed = list(self._place(inputs.scripts, partial(progress, "Parsing")))
-        declared = {
-            str(row[0]) for row in self.facts.rows["declared"]
-        } | self.catalog.declared.keys()
-        self.names = Names(declared, self.placed, self.facts)
+        declared = {str(row[0]) for row in self.facts.rows["declared"]}
+        self.names = Names(declared | self.catalog.declared.keys(), self.placed, self.facts)
 
     def run(self) -> None:
-        units: list[Unit] = [*self.placed, *self.deferred]
-        for done, unit in enumerate(self._in_order(units), 1):
-            if isinstance(unit, Placed):
-                self._bind(unit)
-            else:
-                for item in self._place(unit.render(self.catalog.table, self.facts)):
-                    item.target = item.script.target
-                    self._bind(item)
-            self.progress("Binding", done, len(units))
+        units: list[Unit] = [*self.placed, *self.inputs.deferred]
+        done = 0
+        with Workers(bind_isolated) as workers:
+            for wave in waves(units, self.names):
+                self._bind_wave(wave, workers)
+                self.progress("Binding", done := done + len(wave), len(units))
         for writer in self._open:
             writer.pass_on_seen_columns()
         for writer in self._open:
             writer.warn_of_stars()
+            self._finish(writer.recorder)
+        for item, star in self._stars:
+            if reason := star_warning(star, is_passing=False):
+                line = item.script.line(star.line)
+                self.facts.gap(item.script.file, line, UNKNOWN_COLUMNS, reason, item.target)
         self._record_problems()
         self.catalog.record(self.facts)
 
     def _place(
         self, scripts: Sequence[Script], advance: Advance = lambda *_: None
     ) -> Iterator[Placed]:
-        outlines = self.memo.results([_outlining(script) for script in scripts], Outline, advance)
+        outlines = self.memo.results(list(map(outlining, scripts)), Heads, advance)
         for script, found in zip(scripts, outlines, strict=True):
             self._unread += [(script, problem) for problem in found.problems]
             for statement in found.statements:
@@ -66,6 +79,91 @@ class Analysis:
                 self._numbers[place] += 1
                 number = self._numbers[place]
                 yield Placed(place if number == 1 else f"{place}#{number}", script, statement)
+
+    def _bind_wave(self, wave: list[Unit], workers: Workers) -> None:
+        items = [unit for unit in wave if isinstance(unit, Placed)]
+        deferred = [unit for unit in wave if isinstance(unit, DeferredModel)]
+        scripts = [s for model in deferred for s in model.render(self.catalog.table, self.facts)]
+        for item in self._place(scripts) if scripts else ():
+            item.target = item.script.target
+            items.append(item)
+        tasks = [task_for(item, self.names, self.catalog) for item in items]
+        ready = self._isolated(items, tasks, workers)
+        is_disturbed = False
+        for item, task in zip(items, tasks, strict=True):
+            self._record_script(item)
+            # An earlier statement of the wave may have told more about an input's columns.
+            if is_disturbed and (task := task_for(item, self.names, self.catalog)):
+                ready |= {} if task.key in ready else self._isolated([item], [task], workers)
+            effects, rows = ready[task.key] if task else (Effects(), None)
+            if effects.key:
+                self._apply(item, effects)
+                self._add_part(item.id, effects.key, rows)
+            else:
+                self._bind_in_place(item)
+            is_disturbed |= bool(effects.seen or not effects.key or not item.script.is_model)
+
+    def _isolated(
+        self, items: list[Placed], tasks: Sequence[Task | None], workers: Workers
+    ) -> dict[str, Bound]:
+        found: dict[str, Bound] = {}
+        missing = {}
+        for item, task in zip(items, tasks, strict=True):
+            if task:
+                effects = self.memo.recall(task.key, decode_effects)
+                if effects and (not effects.key or effects.key in self.inputs.stored):
+                    found[task.key] = effects, None
+                else:
+                    missing[task.key] = task.setting, bytes(item.statement.packed)
+        milliseconds = sum(len(packed) for _, packed in missing.values()) / BYTES_PER_MILLISECOND
+        made = workers.map(list(missing.values()), milliseconds)
+        for key, (encoded, rows) in zip(missing, made, strict=True):
+            self.memo.keep(key, encoded)
+            found[key] = decode_effects(encoded), rows
+        return found
+
+    def _apply(self, item: Placed, effects: Effects) -> None:
+        file, shape = item.script.file, self.catalog.shape
+        for relation, name, certain in effects.seen:
+            shape(relation, file).see(name, certain)
+        for relation, line, guessed in effects.stars:
+            self._stars.append((item, StarReading(relation, shape(relation, file), line, guessed)))
+        for relation, rows in effects.shared.items():
+            self.facts.rows[relation] += rows
+        if effects.made:
+            self.catalog.replace(item.target, file, shape_of(effects.made))
+
+    def _bind_in_place(self, item: Placed) -> None:
+        resolve = partial(self.names.resolve, item.script.temp_scope)
+        recorder = Recorder(item.id, item.script, self.facts, self.catalog, resolve)
+        writer = Writer(recorder, unpacked(item.statement.packed), item.target)
+        writer.bind()
+        if writer.open_scope:
+            self._open.append(writer)
+        else:
+            self._stars += [(item, star) for star in recorder.star_readings]
+            self._finish(recorder)
+
+    def _finish(self, recorder: Recorder) -> None:
+        rows = recorder.own.packed()
+        recorder.own.rows.clear()
+        self._add_part(recorder.id, key_of(rows), rows)
+
+    def _add_part(self, statement: str, key: str, rows: dict[str, bytes] | None) -> None:
+        new = None if key in self.inputs.stored else rows
+        self.inputs.parts.append(Part(statement, id_prefix(statement), key, new))
+
+    def _record_script(self, item: Placed) -> None:
+        script, statement = item.script, item.statement
+        line = script.line(statement.line)
+        if item.target and statement.action == "create" and not script.is_model:
+            self.facts.add("declared", item.target, statement.kind, script.file, line)
+        for task in script.tasks:
+            self.facts.add("executes", task, item.id)
+        if statement.routine:
+            self.facts.add("in_routine", item.id, statement.routine)
+        for cause, reason in script.doubts:
+            self.facts.gap(script.file, line, cause, reason, item.target)
 
     def _record_problems(self) -> None:
         for script, problem in self._unread:
@@ -88,76 +186,3 @@ class Analysis:
             for word in {"", *re.findall(r"[\w#$]+", sql.lower())}:
                 for relation in namesakes.get(word, ()) if word else [""]:
                     self.facts.add("may_touch", file, relation)
-
-    def _bind(self, item: Placed) -> None:
-        script, statement = item.script, item.statement
-        resolve = partial(self.names.resolve, script.temp_scope)
-        recorder = Recorder(item.id, script, self.facts, self.catalog, resolve)
-        line = script.line(statement.line)
-        if item.target and statement.action == "create" and not script.is_model:
-            self.facts.add("declared", item.target, statement.kind, script.file, line)
-        writer = Writer(recorder, statement, item.target)
-        for task in script.tasks:
-            self.facts.add("executes", task, item.id)
-        if statement.routine:
-            self.facts.add("in_routine", item.id, statement.routine)
-        for cause, reason in script.doubts:
-            recorder.gap(statement.line, cause, reason)
-        try:
-            writer.bind()
-        except RecursionError:
-            recorder.gap(statement.line, UNSUPPORTED, "a column is passed through too many queries")
-        if recorder.star_readings or writer.open_scope:
-            self._open.append(writer)
-
-    def _in_order(self, units: list[Unit]) -> Iterator[Unit]:
-        """Yield each unit after those that it needs. A cycle is cut where it closes."""
-        needs = self._needs(units)
-        seen: set[int] = set()
-        for first in range(len(units)):
-            path = [] if first in seen else [(first, iter(needs[first]))]
-            seen.add(first)
-            while path:
-                current, waiting = path[-1]
-                if (following := next((n for n in waiting if n not in seen), None)) is None:
-                    yield units[current]
-                    path.pop()
-                else:
-                    seen.add(following)
-                    path.append((following, iter(needs[following])))
-
-    def _needs(self, units: list[Unit]) -> list[list[int]]:
-        shapers = defaultdict(list)
-        for at, unit in enumerate(units):
-            if isinstance(unit, DeferredModel) or unit.statement.action in _SHAPING:
-                shapers[unit.target].append(at)
-        # The last statement of a file to name each relation.
-        latest: dict[tuple[str, str], int] = {}
-        needs: list[list[int]] = []
-        for at, unit in enumerate(units):
-            if isinstance(unit, DeferredModel):
-                needs.append([n for name in sorted(unit.needs) for n in shapers[name]])
-                continue
-            file, found = unit.script.temp_scope, []
-            reads = [self.names.resolve(file, name) for name in unit.statement.tables]
-            for relation in filter(None, dict.fromkeys([*reads, unit.target])):
-                key = file, relation
-                if key in latest:
-                    found.append(latest[key])
-                elif relation != unit.target:
-                    found += shapers[relation]
-                elif unit.statement.action != "create":
-                    found += [n for n in shapers[relation] if _defines(units[n])]
-                latest[key] = at
-            needs.append(found)
-        return needs
-
-
-def _defines(unit: Unit) -> bool:
-    return isinstance(unit, DeferredModel) or unit.statement.action in ("create", "alter")
-
-
-def _outlining(script: Script) -> Job:
-    arguments = script.sql, script.dialect, script.is_model
-    milliseconds = len(script.sql) / CHARACTERS_PER_MILLISECOND
-    return Job(fingerprint("outline", *arguments), milliseconds, partial(outline, *arguments))

@@ -2,24 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from ..facts import Facts
-from ..inputs import Script
 from .causes import AMBIGUOUS_RELATION
 from .dialects import DEFAULT_SCHEMAS
-from .outline.model import Statement
-
-
-@dataclass(eq=False)
-class Placed:
-    """A statement, with its script and its id."""
-
-    id: str
-    script: Script
-    statement: Statement
-    # The id of the relation that it writes, once names are settled.
-    target: str = ""
+from .heads import Placed
 
 
 def _last(name: str) -> str:

@@ -102,7 +102,7 @@ def _hops(store: Store, steps: _Steps, arrivals: dict[str, _Arrival], end: str) 
         pairs.append((arrivals[end].previous, end))
         end = arrivals[end].previous
     details = defaultdict(list)
-    for source, target, kind, file, line in store.ask("hops", asked=pairs)["detail"]:
+    for source, target, kind, file, line in store.ask("hops", asked=pairs)["hop_detail"]:
         details[source, target].append((kind, file, line))
     defined = places(store, [target for _, target in pairs])
     hops = []

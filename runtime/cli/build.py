@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from ..answers.listing import showcase
 from ..datalog import ENGINES
 from ..extraction import OUTPUT_FOLDER
 from ..project import Project
@@ -66,8 +65,8 @@ def build(
 
 
 def _suggest(project: Project, root: Path) -> None:
-    store = project._store()
-    column = showcase(store)
-    question = ["explain", store.short(column), "--english"] if column else ["list", "models"]
+    last = project._last_state()
+    column = last and last.showcase
+    question = ["explain", column, "--english"] if column else ["list", "models"]
     place = ["-C", str(root)] if project.root != Path.cwd() else []
     say(f"\nTry: {shlex.join(['konstruct', *place, *question])}")

@@ -1,50 +1,55 @@
 """Fill a new store: the extracted facts, then all that the library derives from them."""
 
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from operator import methodcaller
 
 from duckdb import DuckDBPyConnection
 
 from .engines import embedded
-from .engines.choice import choose_engine
 from .engines.stratum_sql import union_all
-from .engines.tables import Tables, literal, quoted, selecting
+from .engines.tables import Tables, literal, quoted
 from .engines.tasks import Task, run_tasks
-from .evaluation import Inputs, refuse_unknown_inputs, stored_tables
+from .evaluation import stored_tables
 from .language.strata import able_to_fire, needed_for
-from .language.syntax import Declaration
+from .language.syntax import Program
 from .library import cache_queries, library, library_path, rules
+from .loading import Packed, append, create_empty, creating
 
-_SCRATCH = "konstruct_scratch"
+SCRATCH = "konstruct_scratch"
 # From here on, freeing each intermediate early is worth a statement.
 _MANY_FACTS = 100_000
 
+# Given a derived relation, the table that holds it for now, and a cursor.
+Keep = Callable[[str, str, DuckDBPyConnection], None]
 
-def load_facts(connection: DuckDBPyConnection, rows: Inputs) -> None:
-    """Create a table for every `.input` of the library, holding each of its `rows` once."""
-    program = rules()
-    refuse_unknown_inputs(program, rows)
 
-    def load(name: str, cursor: DuckDBPyConnection) -> None:
-        with selecting(program.relations[name], rows.get(name, ())) as query:
-            _create(cursor, "TABLE", program.relations[name], query)
-
-    largest_first = sorted(program.input_names, key=lambda name: -len(rows.get(name, ())))
-    run_tasks(connection, {name: Task(partial(load, name)) for name in largest_first})
+def load_facts(connection: DuckDBPyConnection, facts: Packed) -> None:
+    """Create a table for every stored relation, and fill those of the facts."""
+    create_empty(connection, dict.fromkeys([*rules().input_names, *rules().output_names]))
+    largest_first = sorted(facts, key=lambda name: -sum(map(len, facts[name])))
+    run_tasks(
+        connection, {name: Task(partial(append, name, facts[name])) for name in largest_first}
+    )
 
 
 def derive(connection: DuckDBPyConnection, engine: str) -> None:
-    """Add a table for every `.output` of the library, and a view for every `@view`."""
+    """Fill the table of every `.output` of the library, and add a view for every `@view`."""
     given = {name: quoted(name) for name in rules().input_names}
-    if choose_engine(engine) == "souffle":
-        _derive_on_souffle(connection, given)
+    if engine == "souffle":
+        from .engines import souffle
+
+        tables = souffle.evaluate_file(connection, library_path(), rules(), given)
+        _keep_all(connection, tables, derived_names(), add_rows)
     else:
-        _derive_embedded(connection, given)
+        with scratch(connection):
+            derive_some(connection, engine, rules(), given, derived_names(), add_rows)
     for name, declaration in library().relations.items():
         if "view" in declaration.tags and not declaration.table:
             needed = needed_for(library(), [name])
             query = embedded.single_query(needed, stored_tables(needed), name)
-            _create(connection, "VIEW", declaration, query)
+            connection.execute(creating(declaration, query, "VIEW"))
     # Only a file has other readers.
     in_file = "FROM duckdb_databases() WHERE database_name = current_database() AND path NOT NULL"
     if connection.execute(in_file).fetchall():
@@ -52,23 +57,47 @@ def derive(connection: DuckDBPyConnection, engine: str) -> None:
         cache_queries(connection)
 
 
-def _derive_on_souffle(connection: DuckDBPyConnection, given: Tables) -> None:
-    from .engines import souffle
-
-    for name, table in souffle.evaluate_file(connection, library_path(), rules(), given).items():
-        if name not in given:
-            _store(name, table, connection)
-            connection.execute(f"DROP TABLE {table}")
+def derived_names() -> list[str]:
+    inputs = set(rules().input_names)
+    return [name for name in rules().output_names if name not in inputs]
 
 
-def _derive_embedded(connection: DuckDBPyConnection, given: Tables) -> None:
-    outputs = [name for name in rules().output_names if name not in given]
+def add_rows(name: str, table: str, connection: DuckDBPyConnection) -> None:
+    connection.execute(f"INSERT INTO {quoted(name)} FROM {table}")
+
+
+@contextmanager
+def scratch(connection: DuckDBPyConnection) -> Iterator[None]:
+    """Temporary tables would be private to the cursor that made them."""
+    connection.execute(f"ATTACH ':memory:' AS {SCRATCH}")
+    try:
+        yield
+    finally:
+        connection.execute(f"DETACH {SCRATCH}")
+
+
+def derive_some(
+    connection: DuckDBPyConnection,
+    engine: str,
+    program: Program,
+    given: Tables,
+    wanted: Collection[str],
+    keep: Keep,
+) -> None:
+    """Derive the `wanted` relations, and `keep` each that may have rows. Needs `scratch`."""
     # Each query costs milliseconds even on no rows, and most projects lack many kinds of fact.
     counts = [f"SELECT {literal(name)}, count(*) FROM {table}" for name, table in given.items()]
     sizes = dict(connection.execute(union_all(counts)).fetchall())
-    filled = [name for name, size in sizes.items() if size]
-    program = needed_for(able_to_fire(rules(), filled), outputs)
-    plan = embedded.Plan(program, given, database=_SCRATCH)
+    program = able_to_fire(program, [name for name, size in sizes.items() if size])
+    heads = {rule.head.relation for rule in program.rules}
+    outputs = [name for name in wanted if name in heads]
+    program = needed_for(program, outputs)
+    if engine == "souffle" and outputs:
+        from .engines import souffle
+
+        _keep_all(connection, souffle.evaluate(connection, program, given, outputs), outputs, keep)
+        return
+    plan = embedded.Plan(program, given, database=SCRATCH)
     maker = {name: f"derive {step.relations[0]}" for step in plan.steps for name in step.relations}
     tasks = {}
     for step in plan.steps:
@@ -78,29 +107,20 @@ def _derive_embedded(connection: DuckDBPyConnection, given: Tables) -> None:
         table = plan.tables[name]
         readers = [maker[step.relations[0]] for step in plan.steps if name in step.reads]
         if name in outputs:
-            tasks[f"store {name}"] = Task(partial(_store, name, table), [made_by])
-            readers.append(f"store {name}")
+            tasks[f"keep {name}"] = Task(partial(keep, name, table), [made_by])
+            readers.append(f"keep {name}")
         if sum(sizes.values()) > _MANY_FACTS:
             drop = methodcaller("execute", f"DROP TABLE {table}")
             tasks[f"drop {name}"] = Task(drop, [made_by, *readers])
-    # Temporary tables would be private to the cursor that made them.
-    connection.execute(f"ATTACH ':memory:' AS {_SCRATCH}")
-    try:
-        run_tasks(connection, tasks)
-    finally:
-        connection.execute(f"DETACH {_SCRATCH}")
+    run_tasks(connection, tasks)
 
 
-def _store(name: str, table: str, connection: DuckDBPyConnection) -> None:
-    _create(connection, "TABLE", rules().relations[name], f"FROM {table}")
-
-
-def _create(
-    connection: DuckDBPyConnection, what: str, declaration: Declaration, query: str
+def _keep_all(
+    connection: DuckDBPyConnection, tables: Tables, names: Sequence[str], keep: Keep
 ) -> None:
-    name = quoted(declaration.name)
-    columns = ", ".join(map(quoted, declaration.columns or ["holds"]))
-    connection.execute(f"CREATE OR REPLACE {what} {name}({columns}) AS {query}")
+    for name in names:
+        keep(name, tables[name], connection)
+        connection.execute(f"DROP TABLE {tables[name]}")
 
 
 def _document(connection: DuckDBPyConnection) -> None:

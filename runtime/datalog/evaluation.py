@@ -58,7 +58,7 @@ def stored_tables(program: Program) -> dict[str, str]:
     return {name: quoted(each.table) for name, each in program.relations.items() if each.table}
 
 
-def refuse_unknown_inputs(program: Program, inputs: Inputs) -> None:
+def refuse_unknown_inputs(program: Program, inputs: Mapping[str, object]) -> None:
     if unknown := sorted(inputs.keys() - set(program.input_names)):
         raise DatalogError(
             f"Rows were given for `{unknown[0]}`, which is not declared as `.input`."

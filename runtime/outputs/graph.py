@@ -1,8 +1,17 @@
 """graph.json: the whole graph, for programs that have no DuckDB."""
 
+import shutil
 from pathlib import Path
 
-from ..store import FORMAT_VERSION, Store
+from duckdb import DuckDBPyConnection
+
+from ..datalog.engines.tables import literal
+from ..store import FORMAT_VERSION
+
+GRAPH_TABLES = (
+    *("relation", "declared", "coverage", "has_column", "value_edge", "assumed"),
+    *("influence", "feeds", "warning"),
+)
 
 _SECTIONS = {
     "relations": """
@@ -27,13 +36,15 @@ _SECTIONS = {
 }
 
 
-def write_graph(store: Store, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(f'{{"format_version": {FORMAT_VERSION}')
+def write_graph(connection: DuckDBPyConnection, path: Path) -> None:
+    section = path.with_suffix(".section")
+    with path.open("wb") as file:
+        file.write(f'{{"format_version": {FORMAT_VERSION}'.encode())
         for name, query in _SECTIONS.items():
-            # Merging a null into an object drops its key.
-            rows = store.values(
-                f"SELECT json_merge_patch('{{}}', to_json(t)) FROM ({query}) t ORDER BY 1"
-            )
-            file.write(f',\n"{name}": [\n' + ",\n".join(rows) + "\n]")
-        file.write("}\n")
+            rows, place = f"FROM ({query}) ORDER BY ALL", literal(str(section))
+            connection.execute(f"COPY ({rows}) TO {place} (FORMAT json, ARRAY)")
+            file.write(f',\n"{name}": '.encode())
+            with section.open("rb") as written:
+                shutil.copyfileobj(written, file)
+            section.unlink()
+        file.write(b"}\n")

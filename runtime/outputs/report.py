@@ -4,8 +4,8 @@ import re
 from itertools import groupby
 from pathlib import Path
 
-from ..answers.listing import models, summary
-from ..results import Build, Model
+from ..answers.listing import models
+from ..results import Build
 from ..store import Store
 
 
@@ -15,11 +15,11 @@ def _text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|^[#+-]", r"\\\g<0>", one_line)
 
 
-def write_report(store: Store, path: Path) -> None:
+def write_report(store: Store, build: Build, path: Path) -> None:
     lines = [
         "# Lineage report",
         "",
-        *_coverage(store, summary(store), models(store)),
+        *_coverage(store, build),
         "## Warnings",
     ]
     query = "SELECT DISTINCT cause, advice, file, line, reason FROM warning ORDER BY ALL"
@@ -34,7 +34,7 @@ def write_report(store: Store, path: Path) -> None:
     path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")
 
 
-def _coverage(store: Store, build: Build, built: list[Model]) -> list[str]:
+def _coverage(store: Store, build: Build) -> list[str]:
     lines = [
         "## Coverage",
         "",
@@ -47,7 +47,8 @@ def _coverage(store: Store, build: Build, built: list[Model]) -> list[str]:
         f"| none | {build.none:,} | No column could be traced |",
         "",
     ]
-    if lacking := [model for model in built if model.lineage != "complete"]:
+    if build.complete < build.models:
+        lacking = [model for model in models(store) if model.lineage != "complete"]
         lines += ["| Model | Column lineage | File |", "|---|---|---|"]
         lines += [
             f"| {_text(store.short(m.id))} | {m.lineage} | {_text(m.file)} |" for m in lacking

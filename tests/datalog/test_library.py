@@ -6,8 +6,10 @@ from pathlib import Path
 import duckdb
 import pytest
 from datalog.oracle import needs_souffle
-from konstruct.datalog import DatalogError, library, load_facts, reference
+from konstruct.datalog import DatalogError, library, reference
 from konstruct.datalog.cache import cached
+from konstruct.datalog.derivation import load_facts
+from konstruct.datalog.loading import packed
 
 ROOT = Path(__file__).parents[2]
 
@@ -16,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 def test_facts_become_tables_without_repeats(count):
     tags = [(f"t{i}", "a\t'\"\\\né") for i in range(count)]
     connection = duckdb.connect()
-    load_facts(connection, {"tag": tags + tags})
+    load_facts(connection, packed({"tag": tags + tags}))
     assert sorted(connection.execute("SELECT node, tag FROM tag").fetchall()) == sorted(tags)
     assert connection.execute("FROM put_after").fetchall() == []
 
@@ -25,12 +27,12 @@ def test_facts_become_tables_without_repeats(count):
 @pytest.mark.parametrize("row", [("f", "f"), ("r", "f", "x"), ("r", None, 1), ("r", "\udcff", 1)])
 def test_a_row_that_does_not_fit_is_refused(count, row):
     with pytest.raises(DatalogError, match="attempted"):
-        load_facts(duckdb.connect(), {"attempted": [("r", "f", 1)] * count + [row]})
+        packed({"attempted": [("r", "f", 1)] * count + [row]})
 
 
 def test_rows_of_an_undeclared_relation_are_refused():
     with pytest.raises(DatalogError, match="`tags`"):
-        load_facts(duckdb.connect(), {"tags": []})
+        packed({"tags": []})
 
 
 def test_the_store_has_documented_tables_and_views_but_no_intermediates(store):

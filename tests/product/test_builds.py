@@ -27,7 +27,8 @@ def test_the_outputs_can_be_read_without_konstruct(built_shop):
     graph = json.loads((built_shop / "konstruct-out/graph.json").read_text())
     assert int(about["format_version"]) == graph["format_version"] == 1
     edge = {"source": "shop.main.customers.email", "target": "ad_audience.email_hash"}
-    assert edge | {"kind": "modify", "assumed": False} in graph["edges"]
+    fields = {"source_field": None, "target_field": None}
+    assert edge | fields | {"kind": "modify", "assumed": False} in graph["edges"]
 
 
 def test_an_answer_is_never_stale_and_keeps_the_last_options(tmp_path):

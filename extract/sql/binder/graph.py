@@ -15,6 +15,11 @@ from ..dialects import name_rules
 from ..outline.model import Expr, Usage
 
 
+def id_prefix(statement: str) -> str:
+    """Short ids keep the tables small; 48 bits keep statements apart."""
+    return urlsafe_b64encode(blake2b(statement.encode(), digest_size=6).digest()).decode()
+
+
 class Recorder:
     """One statement's identity, and where its facts go."""
 
@@ -24,8 +29,11 @@ class Recorder:
         self.id = id
         self.script = script
         self.rules = name_rules(script.dialect)
-        self.facts = facts
-        self.add = facts.add
+        # Facts about relations and files are shared. Those about the statement are its own.
+        self.shared = facts
+        self.own = Facts()
+        self.rows = self.own.rows
+        self.add = self.own.add
         self.line = script.line
         self.catalog = catalog
         # From a name as written to a relation's id.
@@ -34,16 +42,21 @@ class Recorder:
         self.scopes: list[Scope] = []
         self.star_readings: list[StarReading] = []
         self.has_structs = False
-        # Short ids keep the tables small; 48 bits keep statements apart.
-        self._prefix = urlsafe_b64encode(blake2b(id.encode(), digest_size=6).digest()).decode()
+        self._prefix = id_prefix(id)
         self._count = 0
+        self._bases = 0
 
     def new_id(self) -> str:
         self._count += 1
         return f"{self._prefix}{self._count:04x}"
 
+    def new_basis(self) -> str:
+        """Keys downstream name their basis, so it keeps its id when a column is added."""
+        self._bases += 1
+        return f"{self._prefix}k{self._bases:03x}"
+
     def gap(self, line: int, cause: Cause, reason: str) -> None:
-        self.facts.gap(self.script.file, self.line(line), cause, reason, self.target)
+        self.shared.gap(self.script.file, self.line(line), cause, reason, self.target)
 
 
 @dataclass(eq=False, slots=True)
@@ -94,11 +107,12 @@ class Value:
     )
 
     def __init__(self, scope: Scope, name: str, template: str, line: int) -> None:
-        self.id = scope.recorder.new_id()
+        recorder = scope.recorder
+        self.id = recorder.new_id()
         self.scope = scope
         self.name = name
         self.template = template
-        self.line = scope.recorder.line(line)
+        self.line = recorder.line(line)
         self.keyword = ""
         self.expr: Expr | None = None
         self.reads: list[tuple[int, Ref]] = []
@@ -109,16 +123,14 @@ class Value:
         source, target, assumed = ref
         self.reads.append((operand, ref))
         if isinstance(target, Value):
-            recorder.add(
-                "projection_read", self.id, operand, source.id if source else "", target.id
-            )
+            row = self.id, operand, source.id if source else "", target.id
+            recorder.rows["projection_read"].append(row)
         elif source and source.shape:
             if target not in source.shape.columns:
                 source.shape.see(target, not assumed)
             line = recorder.line(line) if line else self.line
-            recorder.add(
-                "column_read", self.id, operand, source.id, f"{source.relation}.{target}", line
-            )
+            column = f"{source.relation}.{target}"
+            recorder.rows["column_read"].append((self.id, operand, source.id, column, line))
         else:
             recorder.add("unbound", self.id, operand, target)
         if assumed:
@@ -195,7 +207,7 @@ class Scope:
 
     def projection(self, name: str, template: str, line: int) -> Value:
         value = Value(self, name, template, line)
-        self.recorder.add("projection", value.id, self.id, name, template, value.line)
+        self.recorder.rows["projection"].append((value.id, self.id, name, template, value.line))
         self.values.append(value)
         return value
 
@@ -219,7 +231,7 @@ class Scope:
 
     def key(self, parts: Sequence[Value], claim: str, line: int) -> None:
         recorder = self.recorder
-        basis, unique = recorder.new_id(), dict.fromkeys(parts)
+        basis, unique = recorder.new_basis(), dict.fromkeys(parts)
         recorder.add("scope_key", basis, self.id, len(unique), claim, recorder.line(line))
         for position, part in enumerate(unique, 1):
             recorder.add("scope_key_part", basis, position, part.id)

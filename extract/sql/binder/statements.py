@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..catalog import STAR, Chance, Shape
-from ..causes import MISMATCHED_COLUMNS, UNKNOWN_COLUMNS
+from ..causes import MISMATCHED_COLUMNS, UNKNOWN_COLUMNS, UNSUPPORTED
 from ..outline.model import Assignment, Definition, Statement
 from .bindings import guess, passes_surely
 from .fields import fields_of
@@ -26,6 +26,13 @@ class Writer:
         self.open_scope: Scope | None = None
 
     def bind(self) -> None:
+        try:
+            self._bind()
+        except RecursionError:
+            reason = "a column is passed through too many queries"
+            self.recorder.gap(self.statement.line, UNSUPPORTED, reason)
+
+    def _bind(self) -> None:
         recorder, statement, script = self.recorder, self.statement, self.recorder.script
         action = "insert" if script.appends else statement.action
         line = recorder.line(statement.line)
@@ -234,12 +241,12 @@ class Writer:
         recorder, target = self.recorder, self.target
         place = recorder.script.file, recorder.line(self.statement.line)
         for claim, names in definition.keys:
-            basis = recorder.new_id()
-            recorder.add("declared_key", basis, target, len(names), claim, *place)
+            basis = recorder.new_basis()
+            recorder.shared.add("declared_key", basis, target, len(names), claim, *place)
             for position, name in enumerate(names, 1):
-                recorder.add("declared_key_part", basis, position, f"{target}.{name}")
+                recorder.shared.add("declared_key_part", basis, position, f"{target}.{name}")
         for name, parent, other in definition.references:
-            recorder.add(
+            recorder.shared.add(
                 "refers_to", f"{target}.{name}", f"{recorder.resolve(parent)}.{other}", *place
             )
 
@@ -258,11 +265,15 @@ class Writer:
 
     def warn_of_stars(self) -> None:
         for star in self.recorder.star_readings:
-            shape = star.shape
-            hides_columns = star in self.passing and (
-                shape.others > Chance.SLIM or bool(shape.seen)
-            )
-            if star.line and (shape.others == Chance.ANY or star.guessed or hides_columns):
-                known = "not known" if shape.others == Chance.ANY else "only partly known"
-                reason = f"* reads {star.relation}, whose columns are {known}"
+            if reason := star_warning(star, star in self.passing):
                 self.recorder.gap(star.line, UNKNOWN_COLUMNS, reason)
+
+
+def star_warning(star: StarReading, is_passing: bool) -> str:
+    """Say what `star` may hide, once every statement has been bound."""
+    shape = star.shape
+    hides_columns = is_passing and (shape.others > Chance.SLIM or bool(shape.seen))
+    if not (star.line and (shape.others == Chance.ANY or star.guessed or hides_columns)):
+        return ""
+    known = "not known" if shape.others == Chance.ANY else "only partly known"
+    return f"* reads {star.relation}, whose columns are {known}"

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+import msgspec
 from duckdb import DuckDBPyConnection
 
 from ..errors import DatalogError
@@ -14,6 +15,7 @@ SQL_TYPES = {SYMBOL: "VARCHAR", NUMBER: "BIGINT", FLOAT: "DOUBLE"}
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {SYMBOL: (str,), NUMBER: (int,), FLOAT: (int, float)}
 # Up to this many rows, literals are quicker than a file.
 _FEW_ROWS = 200
+_FEW_VALUES = 4
 
 # The SQL name of the table or view that holds each relation.
 Tables = Mapping[str, str]
@@ -67,6 +69,25 @@ def _cast(declaration: Declaration, values: Sequence[str]) -> str:
     return ", ".join(map("{}::{}".format, values, column_types(declaration)))
 
 
+def typed_fields(declaration: Declaration) -> str:
+    """The attributes, from a list of texts called `row`."""
+    places = range(1, len(declaration.attributes) + 1)
+    return _cast(declaration, [f"coalesce(row[{place}], error('null'))" for place in places])
+
+
+def listed(texts: Iterable[str]) -> str:
+    """The right side of an IN. Binding a parameter would make DuckDB import pandas."""
+    values = list(texts)
+    if 0 < len(values) <= _FEW_VALUES:
+        return f"({', '.join(map(literal, values))})"
+    return unnested(values)
+
+
+def unnested(texts: Sequence[str]) -> str:
+    encoded = literal(msgspec.json.encode(texts).decode())
+    return f"""(SELECT unnest(from_json({encoded}, '["VARCHAR"]')))"""
+
+
 @contextmanager
 def selecting(declaration: Declaration, rows: Sequence[Row]) -> Iterator[str]:
     """A query that gives each of `rows` once, for as long as the context lasts."""
@@ -81,15 +102,13 @@ def selecting(declaration: Declaration, rows: Sequence[Row]) -> Iterator[str]:
     import tempfile
 
     import duckdb
-    import msgspec
 
     with tempfile.TemporaryDirectory(prefix="konstruct-") as folder:
         path = Path(folder, "rows.json")
-        fields = [f"coalesce(row[{index + 1}], error('null'))" for index in range(arity)]
         try:
             size = path.write_bytes(msgspec.json.Encoder().encode_lines(rows))
             yield (
-                f"SELECT DISTINCT {_cast(declaration, fields)} "
+                f"SELECT DISTINCT {typed_fields(declaration)} "
                 f"FROM read_json({literal(str(path))}, "
                 "format = 'newline_delimited', records = false, columns = {row: 'VARCHAR[]'}, "
                 f"maximum_object_size = {min(size + 1024, 2**26)})"
@@ -101,6 +120,8 @@ def selecting(declaration: Declaration, rows: Sequence[Row]) -> Iterator[str]:
 
 def refuse_misfits(declaration: Declaration, rows: Iterable[Row]) -> None:
     for row in rows:
+        if len(row) != len(declaration.attributes):
+            raise _misfit(declaration, row)
         for value, attribute in zip(row, declaration.attributes, strict=True):
             if not isinstance(value, _PYTHON_TYPES[attribute.kind]):
                 raise _misfit(declaration, row)
