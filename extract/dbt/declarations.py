@@ -58,6 +58,8 @@ class Declarations:
             elif len(column) > 1 + ("data_type" in column):
                 self._describe(f"{id}.{name}", column, column, node)
                 self._describe(f"{id}.{name}", {}, as_dict(column.get("config")), node)
+                if not column.keys().isdisjoint(("tags", "meta", "config")):
+                    add("column_entry", f"{id}.{name}", node.properties_file, line_of(column))
                 self.tests.declare(node, column, str(column["name"]))
         if node.kind == "exposure":
             for text in as_list(node.properties.get("depends_on")):
