@@ -111,7 +111,7 @@ class Evaluator:
             return [() for _ in texts]
         want = _WANTS.get(declaration.attributes[0].type)
         if want is None:
-            return [(text,) for text in texts]
+            return [(text.lower() if "folded" in declaration.tags else text,) for text in texts]
         if given is None:
             ids = {id for text in texts for id in self._selector.matches(text, want)}
         else:

@@ -163,3 +163,13 @@ def test_without_souffle_auto_is_the_embedded_engine(monkeypatch, tmp_path):
         choose_engine("souffle")
     with pytest.raises(DatalogError, match="Unknown engine"):
         choose_engine("prolog")
+
+
+def test_a_souffle_with_32_bit_numbers_is_never_used(monkeypatch, tmp_path):
+    narrow = tmp_path / "souffle"
+    narrow.write_text("#!/bin/sh\necho 'Version: 2.5'\necho 'Word size: 32 bits'\n")
+    narrow.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert rows("q(n) :- n = 2147483647 + 1.", "auto") == [(2147483648,)]
+    with pytest.raises(DatalogError, match="64 bits"):
+        choose_engine("souffle")

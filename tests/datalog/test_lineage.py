@@ -5,6 +5,7 @@ from datalog.helpers import failure, only_table, proofs, rows
 from datalog.oracle import ENGINES, needs_souffle
 from konstruct import Project
 from konstruct.datalog.adhoc import Limits, run, runner
+from konstruct.datalog.library import library_with_places
 
 ADDRESS, RECIPIENT = "mart.contacts.address", "mart.mailing.recipient"
 REACHED = [(ADDRESS,), (RECIPIENT,)]
@@ -186,3 +187,11 @@ def test_an_answer_over_a_build_with_gaps_says_so():
     project = Project.from_sql("CREATE VIEW v AS SELECT a FROM t; CREATE VIEW w AS SELECT FROM (;")
     with pytest.warns(UserWarning, match="Rows may be missing"):
         project.datalog('q(c) :- flows("t.a", c).')
+
+
+def test_every_stable_relation_has_words_and_a_place_for_proofs():
+    relations = library_with_places().relations
+    stable = {name for name, each in relations.items() if "public" in each.tags}
+    worded = {name for name in stable if "says" in getattr(relations.get(f"{name}_at"), "tags", ())}
+    # The closures are proved hop by hop.
+    assert stable - worded == {"affects", "flows"}

@@ -204,7 +204,7 @@ def _plain(relation: str) -> str:
 
 
 def _instance(recorder: Recorder, row: Row) -> tuple[_Claim, _Derivation]:
-    values = iter(row)
+    values = (row[slot] for slot in recorder.slots)
 
     def claim(atom: Atom) -> _Claim:
         arguments = (

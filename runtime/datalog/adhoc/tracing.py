@@ -42,11 +42,13 @@ _LOCATOR, _PLACED = "_at", "placed"
 
 
 class Recorder(NamedTuple):
-    """A row of `relation` holds the arguments of `head` and then of each premise, less any `_`."""
+    """Each argument of `head` and then of the premises, less any `_`, is at its slot in a row of
+    `relation`. A variable has one slot, since Soufflé takes at most 22 attributes."""
 
     relation: str
     head: Atom
     premises: tuple[Atom, ...]
+    slots: tuple[int, ...]
 
 
 def need(relation: str) -> str:
@@ -151,14 +153,14 @@ class Tracer:
                 self.additions.rules.append(Rule(head, body))
         parts = (rule.head, *premises)
         place = rule.head.place
-        name = self._declare(
-            f"#instance{next(self._numbers)}",
-            (k for atom in parts for k in self._kinds(atom)),
-            place,
-        )
-        arguments = tuple(term for atom in parts for term in _stated(atom))
-        self.additions.rules.append(Rule(Atom(place, name, arguments), body))
-        self.recorders.append(Recorder(name, rule.head, premises))
+        terms = [term for atom in parts for term in _stated(atom)]
+        kinds = [kind for atom in parts for kind in self._kinds(atom)]
+        keys = [term.name if isinstance(term, Variable) else term for term in terms]
+        firsts = [keys.index(key) for key in dict.fromkeys(keys)]
+        name = self._declare(f"#instance{next(self._numbers)}", (kinds[i] for i in firsts), place)
+        self.additions.rules.append(Rule(Atom(place, name, tuple(terms[i] for i in firsts)), body))
+        slots = tuple(firsts.index(keys.index(key)) for key in keys)
+        self.recorders.append(Recorder(name, rule.head, premises, slots))
 
     def _premise(self, literal: Literal, rule: Rule) -> Atom | None:
         if isinstance(literal, Constraint):
