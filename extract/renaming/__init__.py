@@ -1,0 +1,22 @@
+"""Works out the edits that rename a column. It changes no file."""
+
+from ..facts import Facts
+from ..settings import Settings
+from ..workspace import Workspace
+from .marks import Marked
+from .properties import YamlEdits, edit_header
+from .queries import SqlEdits
+from .request import Edit, Plan, Request
+
+__all__ = ["Edit", "Plan", "Request", "plan_edits"]
+
+
+def plan_edits(workspace: Workspace, settings: Settings, request: Request) -> Plan:
+    plan = Plan()
+    SqlEdits(Marked(workspace, settings, request), plan).run()
+    if request.kind == "seed":
+        edit_header(request.file, workspace.read(request.file, Facts()) or "", request, plan)
+    for file in workspace.files if request.names else ():
+        if file.endswith((".yml", ".yaml")):
+            YamlEdits(file, workspace.read(file, Facts()) or "", request, plan).run()
+    return plan
