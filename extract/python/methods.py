@@ -33,7 +33,7 @@ _ASKING |= {"isalnum", "isupper", "islower", "isidentifier", "isnumeric", "isspa
 _PADDING = {"zfill", "ljust", "rjust"}
 _CHANGING = {"append", "insert", "reverse", "clear", "copy", "pop"}
 _COMPARING = {"index", "count", "remove", "add", "discard", "union", "difference", "intersection"}
-_COMPARING |= {"issubset", "issuperset", "update"}
+_COMPARING |= {"issubset", "issuperset"}
 
 
 class Type(Native):
@@ -145,6 +145,10 @@ def _of_dict(ev: Evaluator, mapping: dict[Any, Any], name: str, call: Call) -> A
 def _of_list(ev: Evaluator, items: Any, name: str, call: Call) -> Any:
     if name == "extend":
         return items.extend(operators.items_of(ev, call.args[0]))
+    if name == "update":
+        added = [item for more in call.args for item in operators.items_of(ev, more)]
+        is_known(added)
+        return items.update(added) if isinstance(items, set) else items.extend(added)
     if name == "sort":
         items[:] = sorted_(ev, items, call)
         return None

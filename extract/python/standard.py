@@ -61,8 +61,23 @@ class Record(Model):
 class Standard(Library):
     def __init__(self, ev: Evaluator) -> None:
         self._ev = ev
+        self._options: dict[str, Any] = {}
+
+    def _arguments(self, callee: Unknown, call: Call) -> Any:
+        """An option of the command line is taken at its default."""
+        flags = [flag for flag in call.args if is_known_text(flag)]
+        if callee.last == "add_argument" and flags:
+            name = str(call.kwargs.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_"))
+            is_switch = "action" in call.kwargs
+            self._options[name] = setting(name, None if is_switch else call.kwargs.get("default"))
+        elif callee.last in ("parse_args", "parse_known_args"):
+            found = Record(**self._options)
+            return found if callee.last == "parse_args" else (found, Unknown())
+        return PASS
 
     def call(self, callee: Unknown, call: Call) -> Any:
+        if callee.package == "argparse" and "()" in callee.path:
+            return self._arguments(callee, call)
         if callee.package not in _PACKAGES or "()" in callee.path:
             return PASS
         try:
