@@ -1,0 +1,36 @@
+"""The kinds of gap that reading DAGs and jobs can leave."""
+
+from ..facts import Cause
+
+UNKNOWN_SQL = Cause(
+    "SQL that is known only at run time",
+    "Keep the SQL in a constant or a file of the repository, with placeholders for what varies.",
+)
+MISSING_FILE = Cause(
+    "Files that a task runs and the repository lacks",
+    "Check the path and `template_searchpath`, and that the file is not ignored or excluded.",
+)
+MISSING_ROUTINE = Cause(
+    "Procedures that a task calls and the repository lacks",
+    "Add the CREATE statement of the procedure, so that what it writes is tied to the task.",
+)
+PLACEHOLDER = Cause(
+    "Tables, columns and clauses that are filled in at run time",
+    "The rest of the statement is followed. Give the value a constant or a default.",
+)
+TEMPLATE = Cause(
+    "Airflow templates that depend on the run",
+    "Put the value in `params`, or keep conditions and loops to `params`.",
+)
+UNKNOWN_TASKS = Cause(
+    "Tasks, assets or their order that are not followed",
+    "Define them with constants, in code that is in the repository.",
+)
+UNKNOWN_SELECTION = Cause(
+    "Selections that cannot be resolved",
+    "The models or assets that they name are not tied to the task. Select by name, tag or path.",
+)
+DATAFRAME = Cause(
+    "DataFrames that give table lineage only",
+    "Write the step with select, withColumn or spark.sql to have its columns followed.",
+)

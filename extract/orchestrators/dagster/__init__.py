@@ -1,0 +1,1 @@
+"""Dagster: assets, ops, graphs and jobs, and what starts them."""

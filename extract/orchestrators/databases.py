@@ -1,0 +1,201 @@
+"""Database clients: hooks, cursors, engines and the like, and the calls that hand them SQL."""
+
+import re
+from typing import Any
+
+from ..python import formatting, operators
+from ..python.text import is_known_text, joined
+from ..python.values import PASS, Call, Class, Library, Unknown, flattened
+from . import shell, sql_text
+from .survey import Survey
+
+# A client's methods that take SQL first. The common names count only on what looks like a client.
+_SURE = {"get_records", "get_first", "get_pandas_df", "get_df", "copy_expert", "exec_driver_sql"}
+_SURE |= {"executemany", "execute_string", "executescript", "read_sql", "read_sql_query", "sql"}
+_SURE |= {"read_gbq", "run_query", "query_and_wait", "read_database"}
+_COMMON = {"execute", "run", "query", "execute_query", "execute_sql", "execute_queries"}
+_COMMON |= {"fetch", "fetchrow", "fetchval", "copy", "command"}
+_SECOND = {"execute_values", "execute_batch"}
+METHODS = _SURE | _COMMON | _SECOND
+_CLIENT = re.compile(r"cur|conn|\bcon\b|hook|engine|session|\bdb\b|sql", re.IGNORECASE)
+_NOT_A_DATABASE = re.compile(r"^(?:subprocess|requests|asyncio|dlt)\b|Http|SSH|Operator|Sensor|ssh")
+_DIALECTS = (
+    ("redshift", "redshift"),
+    ("postgres|psycopg|asyncpg|pg8000", "postgres"),
+    ("snowflake|snowpark", "snowflake"),
+    ("bigquery|gbq", "bigquery"),
+    ("databricks", "databricks"),
+    ("duckdb|motherduck", "duckdb"),
+    ("mysql|mariadb", "mysql"),
+    ("mssql|sqlserver|synapse", "tsql"),
+    ("clickhouse", "clickhouse"),
+    *((name, name) for name in ("oracle", "sqlite", "trino", "presto", "athena", "teradata")),
+    *((name, name) for name in ("exasol", "druid", "spark")),
+    ("(?<!arc)hive", "hive"),
+)
+
+
+def dialect_of(words: str) -> str:
+    """Return the dialect that the name of an operator, a client or a connection gives away."""
+    return next((name for pattern, name in _DIALECTS if re.search(pattern, words.lower())), "")
+
+
+def connection_of(arguments: dict[str, Any]) -> str:
+    ids = (value for key, value in arguments.items() if str(key).endswith("conn_id"))
+    return next((str(id) for id in ids if is_known_text(id)), "")
+
+
+class Databases(Library):
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+
+    def call(self, callee: Unknown, call: Call) -> Any:
+        name, survey = callee.last, self._survey
+        if (composed := self._composed(callee, call)) is not PASS:
+            return composed
+        if callee.package == "subprocess" or callee.path == "os.system":
+            if survey.tasks:
+                shell.run(survey, call.get(0, "args"), call.kwargs.get("cwd"))
+        elif name in ("to_sql", "insert_rows", "bulk_load", "read_sql_table", "write_pandas"):
+            table = call.get(2 if name == "write_pandas" else 0, "name", "table", "table_name")
+            parts = [part for part in (call.kwargs.get("schema"), table) if isinstance(part, str)]
+            if isinstance(table, str):
+                survey.names("reads" if name == "read_sql_table" else "writes", ".".join(parts))
+        elif name == "insert_job" and isinstance(job := call.get(0, "configuration"), dict):
+            bigquery_job(survey, job, "")
+        elif name in METHODS or "sql" in call.kwargs:
+            self._send(callee, call)
+        return PASS
+
+    def _send(self, callee: Unknown, call: Call) -> None:
+        name = callee.last
+        value = call.get(1 if name in _SECOND else 0, "sql", "query", "statement", "operation")
+        value = call.kwargs.get("sql", value)
+        clients = [
+            callee,
+            *(
+                v
+                for v in (*call.args, *call.kwargs.values())
+                if isinstance(v, Unknown) and v is not value
+            ),
+        ]
+        words = " ".join(client.path for client in clients[: 1 if name in _COMMON else None])
+        receiver = callee.path.removesuffix(name)
+        is_client = (
+            name in _SURE | _SECOND
+            or "sql" in call.kwargs
+            or (
+                name in ("execute", "run", "query")
+                and bool(_CLIENT.search(receiver) or dialect_of(receiver))
+                and not _NOT_A_DATABASE.search(receiver)
+            )
+        )
+        texts = [text for text in flattened(value) if isinstance(text, str)]
+        if value is None or not (is_client or any(sql_text.is_sql(t) and " " in t for t in texts)):
+            return
+        if isinstance(value, Class) or (
+            isinstance(value, Unknown)
+            and value.path[:1] != "?"
+            and value.last[:1].isupper()
+            and not value.last.isupper()
+            and not value.call
+        ):
+            self._survey.names("reads", _mapped_table(value))  # `session.query(Model)`
+            return
+        if texts and not any(map(sql_text.is_sql, texts)) and all(map(is_known_text, texts)):
+            return
+        calls = [made for client in clients for made in client.calls()]
+        connection = next(filter(None, map(_connection, calls)), "")
+        urls = [
+            str(made.args[0]).partition("://")[0]
+            for made in calls
+            if made.args and isinstance(made.args[0], str) and "://" in made.args[0]
+        ]
+        dialect = dialect_of(" ".join([words, *urls]))
+        self._survey.sql(value, dialect, connection, place=call.place)
+
+    def _composed(self, callee: Unknown, call: Call) -> Any:
+        """psycopg's and SQLAlchemy's wrappers, as the text that they stand for."""
+        ev, name = self._survey.ev, callee.last
+        if callee.package == "sqlalchemy" and name in ("text", "DDL"):
+            return call.get(0, "text")
+        if callee.package == "sqlalchemy" and name == "CreateSchema":
+            return f"CREATE SCHEMA {formatting.as_text(ev, call.get(0, 'name'))}"
+        if callee.package == "sqlalchemy" and name in ("insert", "update", "delete", "select"):
+            self._survey.names(
+                "reads" if name == "select" else "writes", _mapped_table(call.get(0))
+            )
+        if not callee.package.startswith("psycopg") or ".sql." not in callee.path:
+            return PASS
+        match name:
+            case "SQL":
+                return call.get(0)
+            case "Identifier":
+                return operators.spread(
+                    lambda *parts: ".".join(f'"{formatting.as_text(ev, p)}"' for p in parts),
+                    *call.args,
+                )
+            case "Literal":
+                return operators.spread(lambda value: _literal(self._survey, value), call.get(0))
+            case "Placeholder":
+                return "%s"
+            case "Composed":
+                return formatting.join(ev, "", operators.items_of(ev, call.get(0)))
+        return PASS
+
+
+def _mapped_table(cls: Any) -> str | None:
+    """Return the table of one of SQLAlchemy's declarative classes."""
+    if not isinstance(cls, Class) or not isinstance(name := cls.find("__tablename__"), str):
+        return None
+    settings = [item for item in flattened(cls.find("__table_args__")) if isinstance(item, dict)]
+    schema = settings[0].get("schema") if settings else None
+    return f"{schema}.{name}" if isinstance(schema, str) else name
+
+
+def _literal(survey: Survey, value: Any) -> str:
+    if value is None or isinstance(value, int | float):
+        return "NULL" if value is None else str(value)
+    return "'" + formatting.as_text(survey.ev, value).replace("'", "''") + "'"
+
+
+def _connection(call: Call) -> str:
+    """A hook takes its connection's id first."""
+    first = call.args[0] if call.args else None
+    is_id = is_known_text(first) and re.fullmatch(r"[\w.-]+", str(first))
+    return connection_of(call.kwargs) or (str(first) if is_id else "")
+
+
+def head_for(table: Any, replaces: bool, quote: str = "") -> str:
+    """Return what makes a query write `table`."""
+    if not isinstance(table, str):
+        return ""
+    name = quote + table.replace(":", ".").partition("$")[0].strip("`") + quote
+    return f"CREATE TABLE {name} AS " if replaces else f"INSERT INTO {name} "
+
+
+def bigquery_job(survey: Survey, job: dict[str, Any], connection: str, **options: Any) -> None:
+    def table(reference: Any) -> str | None:
+        if not isinstance(reference, dict):
+            return None
+        parts = [reference.get(key) for key in ("projectId", "datasetId", "tableId")]
+        parts = parts[not is_known_text(parts[0]) :]
+        return formatting.join(survey.ev, ".", [part for part in parts if part is not None])
+
+    for kind, part in job.items():
+        if not isinstance(part, dict):
+            if kind == "query":
+                survey.sql(part, "bigquery", connection, **options)
+            continue
+        destination = table(part.get("destinationTable"))
+        sources = [table(s) for s in flattened([part.get("sourceTable"), part.get("sourceTables")])]
+        head = head_for(destination, part.get("writeDisposition") != "WRITE_APPEND", "`")
+        if kind == "query":
+            survey.sql(part.get("query", Unknown()), "bigquery", connection, head=head, **options)
+        elif kind == "copy" and head and any(sources):
+            query = " UNION ALL ".join(f"SELECT * FROM `{source}`" for source in sources if source)
+            survey.sql(joined([head, query]), "bigquery", connection, **options)
+        else:
+            survey.names("writes", destination)
+            for source in sources:
+                survey.names("reads", source)

@@ -1,0 +1,1 @@
+"""PySpark. A chain of DataFrame calls is written out as SQL, for the binder to trace."""

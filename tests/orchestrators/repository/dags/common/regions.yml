@@ -1,0 +1,2 @@
+north: {tables: [shops, stock]}
+south: {tables: [shops], paused: true}

@@ -1,0 +1,3 @@
+INSERT INTO {{ params.layer }}.{{ params.table }} (id)
+SELECT id FROM landing.{{ params.table }}
+WHERE day = '{{ ds }}'

@@ -1,0 +1,2 @@
+description: Tasks from files
+leaf_tasks: [finish]

@@ -1,0 +1,1 @@
+suffix_group_id: true

@@ -1,0 +1,1 @@
+operator: airflow.providers.standard.operators.empty.EmptyOperator

@@ -1,0 +1,1 @@
+select total * 0.2 as tax from {{ ref('revenue') }}

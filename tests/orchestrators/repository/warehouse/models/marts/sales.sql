@@ -1,0 +1,2 @@
+{{ config(tags=['nightly']) }}
+select id, person_id, euros from {{ ref('priced') }}

@@ -1,0 +1,1 @@
+select id, person_id, amount, currency from {{ source('app', 'orders') }}

@@ -1,0 +1,4 @@
+depot:
+  target: dev
+  outputs:
+    dev: {type: duckdb, path: depot.duckdb}
