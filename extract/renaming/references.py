@@ -85,7 +85,7 @@ class References:
 
     def _sources(self, reader: exp.Expr) -> list[exp.Expr]:
         args = reader.args
-        found = [reader.this] if not isinstance(reader, exp.Select) else []
+        found = [reader.this] if not isinstance(reader, exp.Select) and reader.this else []
         using = args.get("using") or []
         found += [*(using if isinstance(using, list) else [using]), *(args.get("laterals") or ())]
         found += [part.this for part in (args.get("from_"), *(args.get("joins") or ())) if part]

@@ -1,0 +1,116 @@
+"""`diff`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..errors import KonstructError
+from ..extraction import with_room
+from . import settings
+from .checkouts import Versions, checkout
+from .comparison import Comparison
+from .consequences import Consequences
+from .git import Repository
+from .results import Change, Diff, SettingChange
+from .sides import Side, built, listed_files, working_side
+from .wording import Wording
+
+if TYPE_CHECKING:
+    from ..project import Project
+
+
+def diff(project: Project, base: str | None, head: str | None, english: bool) -> Diff:
+    repository = Repository(project.root)
+    head_commit = repository.commit(head) if head is not None else None
+    base_commit = repository.merge_base(head or "HEAD") if base is None else repository.commit(base)
+    versions = Versions(repository, listed_files(project))
+    with ExitStack() as stack:
+
+        def side(commit: str, reusing: Side | None) -> Side:
+            folder = stack.enter_context(checkout(project.root))
+            folder.hold(versions, versions.files(commit))
+            folder.borrow_build(reusing.root if reusing else project.root)
+            return built(folder, project, stack)
+
+        now = side(head_commit, None) if head_commit else working_side(project, stack)
+        was = side(base_commit, now)
+        if was.failure and now.failure:
+            raise KonstructError(now.failure)
+        if not (was.kinds or now.kinds or was.failure or now.failure):
+            raise KonstructError(f"There is nothing to read in {project.root}, on either side.")
+        return with_room(lambda: report(Comparison(was, now), base_commit, head_commit, english))
+
+
+def report(comparison: Comparison, base: str, head: str | None, english: bool) -> Diff:
+    configured = [] if comparison.doubts.is_total else settings.setting_changes(comparison)
+    by_setting = list(_rows_by_setting(comparison.head, configured))
+    consequences = Consequences(comparison, configured, {change.relation for change in by_setting})
+    changes = [*_changes(comparison, consequences, english), *by_setting]
+    unknown = sorted(comparison.doubts.found.values(), key=lambda found: found.name)
+    verdicts = {
+        "breaking": any(change.breaking for change in changes),
+        "unknown": bool(unknown),
+        "changed": bool(changes or configured),
+        "unchanged": True,
+    }
+    lineage = Counter(comparison.head.lineage.values())
+    listed = {change.column or change.relation for change in changes}
+    affected = consequences.affected
+    return Diff(
+        base=base,
+        head=head,
+        verdict=next(verdict for verdict, holds in verdicts.items() if holds),
+        changes=changes,
+        settings=configured,
+        unknown=unknown,
+        downstream=[
+            a for a in affected if a.kind not in ("exposure", "task") and a.id not in listed
+        ],
+        exposures=[node for node in affected if node.kind == "exposure"],
+        tasks=[node for node in affected if node.kind == "task"],
+        select=consequences.select(),
+        coverage={degree: lineage[degree] for degree in ("complete", "partial", "none")},
+        gaps=consequences.gaps,
+    )
+
+
+def _changes(comparison: Comparison, consequences: Consequences, english: bool) -> Iterator[Change]:
+    wording = Wording(comparison, english)
+    for outcome in comparison.outcomes:
+        is_gone = outcome.old is not None and outcome.old != outcome.new
+        referrers = consequences.referrers(outcome.old or "") if is_gone else []
+        for change in wording.changes(outcome):
+            readers = []
+            if change.change in ("removed", "renamed") and change.column and outcome.new:
+                own = change.column[len(outcome.new) + 1 :]
+                readers = consequences.readers(
+                    outcome.new, own if change.change == "removed" else change.was or ""
+                )
+            elif change.change in ("removed", "renamed"):
+                readers = referrers
+            yield replace(change, breaking=bool(readers), readers=readers)
+
+
+def _rows_by_setting(head: Side, configured: list[SettingChange]) -> Iterator[Change]:
+    query = "SELECT node FROM property WHERE name = 'materialized' AND value = 'incremental'"
+    incremental = set(head.store.values(query)) if configured else set()
+    for change in configured:
+        if settings.decides_rows(change, change.id in incremental):
+            was, now = (
+                value and f"{change.setting}: {value}" for value in (change.was, change.now)
+            )
+            file, line = head.places[change.id]
+            yield Change(
+                relation=change.id,
+                column=None,
+                name=change.name,
+                change="rows",
+                was=was,
+                now=now,
+                file=file,
+                line=line,
+            )

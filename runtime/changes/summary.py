@@ -1,0 +1,60 @@
+"""The words that the terminal and the pull request comment share."""
+
+from collections import Counter
+
+from .results import Change, Diff, SettingChange
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def verdict(diff: Diff) -> tuple[str, str]:
+    """Return the verdict in a word or two, and what it rests on."""
+    if diff.verdict == "unchanged":
+        return (
+            "No change",
+            "every column, condition and setting that could be analysed is as it was.",
+        )
+    kinds = Counter(change.change for change in diff.changes if change.column)
+    breaking = len({tuple(change.readers) for change in diff.changes if change.breaking})
+    rows = len({change.relation for change in diff.changes if change.change == "rows"})
+    whole = Counter(c.change for c in diff.changes if not c.column and c.change != "rows")
+    parts = [f"{counted(breaking, 'name')} gone but still read"] * bool(breaking)
+    parts += [f"{counted(len(diff.unknown), 'thing')} could not be compared"] * bool(diff.unknown)
+    parts += [
+        f"{counted(kinds[kind], 'column')} {kind}"
+        for kind in ("changed", "removed", "renamed", "added")
+        if kinds[kind]
+    ]
+    parts += [f"{counted(count, 'relation')} {kind}" for kind, count in sorted(whole.items())]
+    parts += [f"rows changed in {counted(rows, 'relation')}"] * bool(rows)
+    parts += [f"{counted(len(diff.settings), 'setting')} changed"] * bool(diff.settings)
+    return diff.verdict.capitalize(), f"{', '.join(parts)}."
+
+
+def title(change: Change) -> str:
+    if change.change == "renamed":
+        return f"renamed from {change.was}"
+    return "rows changed" if change.change == "rows" else change.change
+
+
+def setting(change: SettingChange) -> str:
+    """Say what happened, without the values."""
+    verb = "added" if change.was is None else "removed" if change.now is None else "changed"
+    return f"{change.setting or change.kind} {verb}"
+
+
+def has_values(change: SettingChange) -> bool:
+    is_bare = {change.was, change.now} <= {None, "no options"} or change.setting == "listed"
+    return not is_bare and (bool(change.setting) or None not in (change.was, change.now))
+
+
+def coverage(diff: Diff) -> str:
+    complete, partial, none = (diff.coverage[degree] for degree in ("complete", "partial", "none"))
+    models = counted(complete + partial + none, "model")
+    return f"Coverage of {models}: {complete:,} complete, {partial:,} partial, {none:,} none."
+
+
+def sides(diff: Diff) -> str:
+    return f"{diff.head[:10] if diff.head else 'the working tree'} with {diff.base[:10]}"

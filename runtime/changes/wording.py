@@ -1,0 +1,243 @@
+"""Says what each column and condition was, and is now."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sqlglot import exp
+
+from .. import formula
+from ..explain.composer import Composer
+from ..explain.conditions import Shown, conditions
+from ..explain.pieces import Pieces
+from ..explain.trees import text
+from .comparison import Comparison, Outcome
+from .results import Change
+from .sides import Side
+from .statements import Statements
+
+_SPLIT_AT_AND = ("WHERE", "HAVING", "QUALIFY")
+_HARMLESS = "Only LEFT JOINs on a unique key differ, and those neither repeat nor drop a row."
+_MOVED_TEST = "A test moved between ON and WHERE of an inner join, which keeps the same rows."
+_REARRANGED = "The same clauses apply in another order, or to other readings."
+_OTHER_ROWS = "The formula is the same, but is taken at another step or from another branch."
+
+
+@dataclass(frozen=True)
+class Said:
+    sql: str | None
+    english: str | None = None
+    line: int | None = None
+
+
+class _Voice:
+    """Words one side."""
+
+    def __init__(self, side: Side, nodes: list[str], english: bool) -> None:
+        self.side = side
+        self.english = english
+        self._nodes = nodes
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces(self.side.store, self._nodes, deep=[])
+
+    def column(self, relation: str, name: str) -> Said:
+        id, pieces = f"{relation}.{name}", self.pieces
+        if not pieces.writers[id]:
+            star = pieces.writers[f"{relation}.*"] and "what * passes on"
+            return Said(star or self.side.columns[relation].get(name) or None)
+        composer = Composer(pieces, id, [id], deep=False)
+        tree, dialect = composer.formula(), pieces.dialect_of(id)
+        parts = composer.parts()
+        named = "".join(
+            f"\nwhere {text(leaf.node(), dialect)} = {text(part, dialect)}" for leaf, part in parts
+        )
+        sentence = None
+        if self.english:
+            from ..english import word
+
+            wording = word(self.side.store.short(id), tree, dialect, [], parts)
+            sentence = " ".join([wording.sentence, *wording.parts])
+        expression = pieces.expressions[pieces.writers[id][0].projection]
+        while (
+            not expression.template
+            and len(reads := pieces.reads(expression.id)) == 1
+            and reads[0] in pieces.expressions
+        ):
+            expression = pieces.expressions[reads[0]]
+        return Said(text(tree, dialect) + named, sentence, expression.line)
+
+    def conditions(self, relation: str) -> dict[str, Shown]:
+        """Return each condition by its wording. A filter gives one for each of its tests."""
+        pieces, found = self.pieces, {}
+        dialect, roots = pieces.dialect_of(relation), list(pieces.roots[relation])
+        clauses = [clause for clause, _ in pieces.labels[relation]]
+        by_root = []
+        for root in roots:
+            pieces.roots[relation] = [root]
+            listed = conditions(Composer(pieces, relation, clauses, deep=False))
+            by_root.append(
+                {
+                    f"{s.label} {s.sql}".strip(): s
+                    for whole in listed
+                    for s in _tests(whole, dialect)
+                }
+            )
+        pieces.roots[relation] = roots
+        query = """SELECT scope, action FROM result r JOIN statement s ON s.id = r.statement
+            WHERE relation IN ?"""
+        is_incremental = len(roots) > 1 and relation in self.side.texts
+        actions = dict(self.side.store.rows(query, [relation])) if is_incremental else {}
+        for root, own in zip(roots, by_root, strict=True):
+            for wording, shown in own.items():
+                if is_incremental and not all(wording in other for other in by_root):
+                    wording += (
+                        f"  -- in {'full' if actions[root] == 'create' else 'incremental'} runs"
+                    )
+                found[wording] = shown
+        return found
+
+    def rows(self, relation: str, lines: list[str], shown: dict[str, Shown]) -> Said:
+        sentence = None
+        if self.english and (own := [shown[line].condition for line in lines if line in shown]):
+            from ..english import word
+
+            wording = word("", exp.null(), self.pieces.dialect_of(relation), [(relation, own)])
+            sentence = "; ".join(wording.conditions[0][1])
+        return Said("\n".join(lines) or None, sentence)
+
+
+def _tests(whole: Shown, dialect: str) -> list[Shown]:
+    condition = whole.condition
+    if condition.keyword not in _SPLIT_AT_AND or not isinstance(condition.parts[0], exp.And):
+        return [whole]
+    return [
+        Shown(
+            whole.label,
+            text(test, dialect),
+            formula.Condition(condition.keyword, condition.notes, (test,)),
+        )
+        for test in condition.parts[0].flatten()
+    ]
+
+
+def _structure(side: Side, statements: Statements, relation: str) -> list[str]:
+    """Return what decides the rows besides the conditions: tables, branches and statements."""
+    found: Counter[str] = Counter()
+    for statement in statements.writing[relation]:
+        said = " ".join([statement.action.upper(), *statements.marks(statement.id, "rows")])
+        is_model = relation in side.texts
+        found[("a query for incremental runs" if is_model else said)] += said != "CREATE"
+    for scope in statements.reached(relation):
+        if scope.kind == "union" and not scope.clauses:
+            found["UNION ALL"] += len(scope.entries) - 1
+        found.update(statements.marks(scope.id, "rows"))
+        for entry in scope.entries:
+            details = " ".join(statements.marks(entry.id, "rows"))
+            if entry.read not in statements.scopes:
+                found[f"FROM {side.store.short(entry.read)} {details}".strip()] += 1
+            elif details:
+                found[f"{details} (a table function or subquery)"] += 1
+    return [
+        line if count == 1 else f"{line}  -- {count} times"
+        for line, count in found.items()
+        if count
+    ]
+
+
+class Wording:
+    def __init__(self, comparison: Comparison, english: bool) -> None:
+        self.comparison = comparison
+        was, now = [], []
+        for outcome in comparison.outcomes:
+            found = outcome.difference
+            both = [*found.changed, *found.displaced, "*"]
+            was += [f"{outcome.old}.{name}" for name in (*both, *found.removed)]
+            now += [f"{outcome.new}.{name}" for name in (*both, *found.added)]
+            if outcome.old and outcome.new and (found.rows or found.displaced or found.moved_test):
+                was.append(outcome.old)
+                now.append(outcome.new)
+        self.was = _Voice(comparison.base, was, english)
+        self.now = _Voice(comparison.head, now, english)
+
+    def changes(self, outcome: Outcome) -> Iterator[Change]:
+        old, new, found = outcome.old or "", outcome.new or "", outcome.difference
+        side, relation = (self.now.side, new) if new else (self.was.side, old)
+        file, first_line = side.places.get(relation, (None, None))
+
+        def change(
+            kind: str, name: str | None, was: Said, now: Said, note: str | None = None
+        ) -> Change:
+            short = side.store.short(relation)
+            return Change(
+                relation=relation,
+                column=name and f"{relation}.{name}",
+                name=f"{short}.{name}" if name else short,
+                change=kind,
+                was=was.sql,
+                now=now.sql,
+                note=note,
+                file=file,
+                line=now.line or first_line,
+                was_english=was.english,
+                now_english=now.english,
+            )
+
+        nothing = Said(None)
+        if old and new and old != new:
+            names = self.was.side.store.short(old), side.store.short(new)
+            names = names if names[0] != names[1] else (old, new)
+            yield change("renamed", None, Said(names[0]), Said(names[1]))
+        if not (old and new) and not (found.added or found.removed):
+            yield change("added" if new else "removed", None, nothing, nothing)
+        for name in found.removed:
+            yield change("removed", name, self.was.column(old, name), nothing)
+        for before, after in found.renamed.items():
+            yield change("renamed", after, Said(before), Said(after))
+        displaced = found.displaced
+        if outcome.sizes and found.rows:
+            yield change("rows", None, Said(outcome.sizes[0]), Said(outcome.sizes[1]))
+        elif found.rows or found.moved_test or displaced:
+            before_rows, after_rows, is_told = self._rows(old, new, found.rows)
+            note = _HARMLESS if outcome.is_harmless else None if is_told else _REARRANGED
+            if displaced and is_told:
+                note, displaced = f"This changes the values of {', '.join(displaced)}.", []
+            elif found.moved_test and not found.rows:
+                note = _MOVED_TEST
+            if note != _REARRANGED or found.rows:
+                yield change("rows", None, before_rows, after_rows, note)
+        for name in (*found.changed, *displaced):
+            was, now = self.was.column(old, name), self.now.column(new, name)
+            types = self.was.side.columns[old].get(name), side.columns[new].get(name)
+            if was.sql == now.sql and all(types) and types[0] != types[1]:
+                was, now = replace(was, sql=types[0]), replace(now, sql=types[1])
+            elif was.sql == now.sql and name == "*":
+                was, now = (
+                    replace(said, sql=f"{said.sql} {self._left_out(at, id)}".strip())
+                    for at, (said, id) in enumerate(((was, old), (now, new)))
+                )
+            yield change("changed", name, was, now, _OTHER_ROWS if was.sql == now.sql else None)
+        for name in found.added:
+            yield change("added", name, nothing, self.now.column(new, name))
+
+    def _left_out(self, at: int, relation: str) -> str:
+        statements = self.comparison.statements[at]
+        return " ".join(
+            text
+            for scope in statements.reached(relation)
+            for text in statements.marks(scope.id, "star")
+        )
+
+    def _rows(self, old: str, new: str, with_structure: bool) -> tuple[Said, Said, bool]:
+        """Return the lines that only one side has, and whether there are any. Else return all."""
+        sides = list(zip((self.was, self.now), self.comparison.statements, (old, new), strict=True))
+        shown = [voice.conditions(id) for voice, _, id in sides]
+        lines = [
+            [*(_structure(voice.side, statements, id) if with_structure else ()), *own]
+            for (voice, statements, id), own in zip(sides, shown, strict=True)
+        ]
+        own = [[line for line in lines[at] if line not in lines[1 - at]] for at in (0, 1)]
+        was, now = own if any(own) else lines
+        return self.was.rows(old, was, shown[0]), self.now.rows(new, now, shown[1]), any(own)

@@ -1,0 +1,159 @@
+"""`konstruct diff`."""
+
+import shlex
+from itertools import groupby
+
+import click
+
+from ..changes import summary
+from ..changes.markdown import comment
+from ..changes.results import Affected, Change, Diff, Unknown
+from ..project import Project
+from .common import (
+    all_option,
+    columns,
+    cut_columns,
+    emit_json,
+    heading,
+    json_option,
+    say,
+    show_gaps,
+    showing_progress,
+)
+
+MAX_LISTED = 25
+MAX_CHANGES = 100
+# More columns than this, added to one relation or removed from it, are listed by name alone.
+MAX_SPELLED_OUT = 5
+_COLOURS = {"breaking": "red", "unknown": "yellow", "changed": "yellow", "unchanged": "green"}
+
+
+@click.command()
+@click.option("--base", metavar="REF", help="By default, the merge base with the main branch.")
+@click.option("--head", metavar="REF", help="By default, the working tree.")
+@click.option("--english", is_flag=True, help="Also say each change in plain English.")
+@click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text")
+@click.option("--fail-on", type=click.Choice(["breaking", "any"]), help="When to exit 1.")
+@all_option
+@json_option
+@click.pass_context
+def diff(
+    context: click.Context,
+    base: str | None,
+    head: str | None,
+    english: bool,
+    form: str,
+    fail_on: str | None,
+    everything: bool,
+    as_json: bool,
+) -> None:
+    """Show what a change does to each column."""
+    project = Project(context.obj)
+    with showing_progress(project):
+        found = project.diff(base, head, english=english)
+    if as_json or form == "json":
+        emit_json(found.to_dict())
+    elif form == "markdown":
+        say(comment(found))
+    else:
+        _show(found, everything)
+    fails = {"breaking": found.verdict == "breaking", "any": found.verdict != "unchanged"}
+    context.exit(int(fails.get(fail_on or "", False)))
+
+
+def _show(found: Diff, everything: bool) -> None:
+    word, why = summary.verdict(found)
+    say(f"{word}: {why}", bold=True, fg=_COLOURS[found.verdict])
+    for title, is_breaking in (("Breaking", True), ("Changes", False)):
+        if changes := [change for change in found.changes if change.breaking == is_breaking]:
+            heading(title, len(changes))
+            show_changes(changes, everything)
+    if found.unknown:
+        heading("Unknown", len(found.unknown))
+        show_unknown(found.unknown, everything)
+    if found.settings:
+        heading("Settings", len(found.settings))
+        rows = []
+        for change in found.settings:
+            values = " -> ".join(_brief(v, everything) for v in (change.was, change.now) if v)
+            rows.append(
+                (change.name, summary.setting(change) + f": {values}" * summary.has_values(change))
+            )
+        cut_columns(rows, MAX_LISTED, everything)
+    _list(
+        "Values change downstream in", [n for n in found.downstream if n.via == "value"], everything
+    )
+    _list(
+        "Rows change downstream, and so can any column, in",
+        [n for n in found.downstream if n.via == "rows"],
+        everything,
+    )
+    _list("Dashboards and other exposures reached", found.exposures, everything)
+    _list("Tasks reached", found.tasks, everything)
+    if found.select:
+        heading("To build")
+        say(f"  dbt build --select {shlex.quote(found.select)}")
+    show_gaps("Gaps that could hide more", found.gaps, everything)
+    say(f"\nCompared {summary.sides(found)}. {summary.coverage(found)}", dim=True)
+
+
+def show_changes(changes: list[Change], everything: bool) -> None:
+    shown = 0
+    for (_, kind), run in groupby(changes, key=lambda c: (c.relation, c.change)):
+        listed = list(run)
+        if shown >= MAX_CHANGES and not everything:
+            say("  and more; --all lists them", dim=True)
+            return
+        is_brief = kind in ("added", "removed") and len(listed) > MAX_SPELLED_OUT and not everything
+        if is_brief and len({tuple(change.readers) for change in listed}) == 1:
+            names = [(c.column or "")[len(c.relation) + 1 :] for c in listed]
+            say(f"  {listed[0].name.removesuffix(f'.{names[0]}')}  {len(names):,} columns {kind}")
+            say(f"      {', '.join(names)}")
+            _show_readers(listed[0], everything)
+            listed = []
+        for change in listed:
+            _show_change(change, everything)
+        shown += len(listed) or 1
+
+
+def _show_change(change: Change, everything: bool) -> None:
+    say(
+        f"  {change.name}  {summary.title(change)}"
+        + f"  {change.file}:{change.line}" * bool(change.file)
+    )
+    rows = []
+    for label, sql, english in (
+        ("was", change.was, change.was_english),
+        ("now", change.now, change.now_english),
+    ):
+        lines = [*(sql or "").splitlines(), *filter(None, [english])]
+        rows += [(label * (at == 0), line) for at, line in enumerate(lines)]
+    if change.change != "renamed":
+        columns(rows, indent=6)
+    if change.note:
+        say(f"      {change.note}", dim=True)
+    _show_readers(change, everything)
+
+
+def _show_readers(change: Change, everything: bool) -> None:
+    rows = [
+        (f"still read at {place.file}:{place.line}, by {place.reason}",) for place in change.readers
+    ]
+    cut_columns(rows, MAX_SPELLED_OUT, everything, indent=6)
+
+
+def show_unknown(unknown: list[Unknown], everything: bool) -> None:
+    cut_columns(
+        [(found.name, f"unknown: {found.reason}") for found in unknown], MAX_LISTED, everything
+    )
+
+
+def _brief(value: str, everything: bool) -> str:
+    value = " ".join(value.split())
+    return value if everything or len(value) <= 120 else f"{value[:120]}..."
+
+
+def _list(title: str, nodes: list[Affected], everything: bool) -> None:
+    if nodes:
+        heading(title, len(nodes))
+        cut_columns([(node.name,) for node in nodes], MAX_LISTED, everything)
