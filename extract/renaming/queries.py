@@ -20,6 +20,19 @@ _NAMES_COLUMNS = re.compile(
     r"unique_key|cluster_by|partition_by|merge_\w+|check_cols|updated_at|event_time|sort|dist|indexes|order_by|incremental_predicates"
 )
 _ARGUMENT = re.compile(r"""'[^']*'|"[^"]*"|(\w+)\s*=""")
+_MODIFIER = re.compile(r"\s*(exclude|except|replace|rename)\b\s*(\(|[\w\"]+)", re.IGNORECASE)
+_BRACKETS = re.compile(r"'[^']*'|[()]")
+
+
+def _modifiers(text: str, end: int) -> tuple[int, int | None]:
+    """Return where EXCLUDE and the like end after a star, and where its RENAME's list starts."""
+    renames = None
+    while found := _MODIFIER.match(text, end):
+        end, depth = found.end(), int(found[2] == "(")
+        renames = end if depth and found[1].lower() == "rename" else renames
+        while depth and (bracket := _BRACKETS.search(text, end)):
+            end, depth = bracket.end(), depth + (bracket[0] == "(") - (bracket[0] == ")")
+    return end, renames
 
 
 class SqlEdits:
@@ -101,13 +114,14 @@ class SqlEdits:
             return
         # The query's own star comes after those of its CTEs. The rebuild checks the choice.
         star, before = stars[-1], sum(len(earlier) + 1 for earlier in lines[: line - 1])
-        if script.dialect in _HAS_RENAME:
-            self.plan.edit(
-                script.file, before + star.end(), before + star.end(), f" rename ({pair})"
-            )
-        else:
+        end, renames = _modifiers(self.marked.texts[script.file], before + star.end())
+        if script.dialect not in _HAS_RENAME:
             listed = ", ".join(star[1] + (pair if name == old else name) for name in columns or ())
-            self.plan.edit(script.file, before + star.start(1), before + star.end(), listed)
+            self.plan.edit(script.file, before + star.start(1), end, listed)
+        elif renames:
+            self.plan.edit(script.file, renames, renames, f"{pair}, ")
+        else:
+            self.plan.edit(script.file, end, end, f" rename ({pair})")
 
     def _mark(self, number: int, mark: Mark) -> None:
         request, text = self.request, self.marked.texts[mark.file]

@@ -212,11 +212,16 @@ class References:
                     self._alias_star(star, Action.KEEP_NAME)
 
     def _alias_star(self, star: exp.Expr, action: Action) -> None:
-        if any(star.args.values()):
-            self.obstacles.append((star, "a * with EXCEPT, REPLACE or RENAME passes the column on"))
+        replaced = (alias.alias.lower() for alias in star.args.get("replace") or ())
+        if star.args.get("ilike") or self.old in replaced:
+            self.obstacles.append((star, "a * with ILIKE or REPLACE passes the column on"))
             return
         sources = self._starred(star)
-        columns = self._columns(sources[0]) if len(sources) == 1 else ["*"]
+        is_listable = len(sources) == 1 and not (
+            star.args.get("replace") or star.args.get("rename")
+        )
+        columns = self._columns(sources[0]) if is_listable else ["*"]
+        columns = [name for name in columns if name not in _left_out(star)]
         self.stars.append((star, action, None if "*" in columns else columns))
 
     def _is_carried(self, column: exp.Column) -> bool:
