@@ -1,5 +1,18 @@
 """Konstruct: where a column comes from, how it is calculated, and what a change will break."""
 
+from .changes.results import (
+    Affected,
+    Calculation,
+    Change,
+    Conflict,
+    Diff,
+    History,
+    Place,
+    Rename,
+    Revision,
+    SettingChange,
+    Unknown,
+)
 from .checks.results import Check, Doubt, Finding, ProofStep, Verdict
 from .errors import KonstructError
 from .project import Project
@@ -22,26 +35,37 @@ from .results import (
 )
 
 __all__ = [
+    "Affected",
     "Build",
+    "Calculation",
+    "Change",
     "Check",
     "Column",
     "Condition",
+    "Conflict",
     "Description",
+    "Diff",
     "Doubt",
     "English",
     "Explanation",
     "Finding",
     "Gap",
+    "History",
     "Hop",
     "Key",
     "KonstructError",
     "Model",
     "Node",
     "Part",
+    "Place",
     "Project",
     "ProofStep",
     "Reach",
+    "Rename",
+    "Revision",
     "Route",
+    "SettingChange",
     "Step",
+    "Unknown",
     "Verdict",
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -103,3 +104,16 @@ def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]])
         from konstruct.extract import repository
     found = repository.extract_sql(sql, dialect, schema)
     return Extracted(found.facts.rows, found.parts, {})
+
+
+if TYPE_CHECKING:
+    from extract import renaming as renaming
+    from extract.sql import canonical as canonical
+    from extract.sql import setup as setup
+else:
+    _LATE = {"canonical": "sql.canonical", "renaming": "renaming", "setup": "sql.setup"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
+            raise AttributeError(name)
+        return import_module(f"konstruct.extract.{_LATE[name]}")

@@ -20,6 +20,7 @@ from .results import Build
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from .changes.results import Conflict, Diff, History, Rename
     from .checks.results import Verdict
     from .names import Names
     from .results import Description, English, Explanation, Gap, Model, Reach, Route
@@ -138,6 +139,38 @@ class Project:
         )
         checker = Checker(None if self._is_in_memory else self.root)
         return checker.verdict(request, self._store, self._engine)
+
+    def diff(
+        self, base: str | None = None, head: str | None = None, *, english: bool = False
+    ) -> Diff:
+        """Compare the working tree, or `head`, with `base`, or with where it left main."""
+        from .changes.diff import diff
+
+        return diff(self._on_disk(), base, head, english)
+
+    def history(self, column: str, *, limit: int | None = None, english: bool = False) -> History:
+        """Return the commits that changed how a column is calculated, or the last `limit`."""
+        from .changes.history import history
+
+        return history(self._on_disk(), column, limit, english)
+
+    def rename(self, column: str, new_name: str, *, write: bool = False) -> Rename:
+        """Return a patch that renames a column. `write` applies it, if nothing is in the way."""
+        from .changes.rename import rename
+
+        return rename(self._on_disk(), column, new_name, write)
+
+    def conflicts(self, name: str | None = None) -> list[Conflict]:
+        """Return the columns that share a name, or this `name`, but not a calculation."""
+        from .changes.conflicts import conflicts
+
+        store = self._store()
+        return with_room(lambda: conflicts(store, name))
+
+    def _on_disk(self) -> Project:
+        if self._is_in_memory:
+            raise KonstructError("This needs a project in a folder, and not one made from text.")
+        return self
 
     def models(self) -> list[Model]:
         from .answers.listing import models

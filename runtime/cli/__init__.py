@@ -22,6 +22,10 @@ COMMANDS = {
     "export": "export",
     "datalog": "datalog",
     "check": "check",
+    "diff": "diff",
+    "history": "history",
+    "rename": "rename",
+    "conflicts": "conflicts",
     "status": "status",
     "init": "init",
 }
