@@ -38,15 +38,15 @@ def read(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:
     default = settings.dialect
     if default is None:
         # SQL beside a dbt project most likely runs on the same warehouse.
-        models = Counter(script.dialect for script in inputs.scripts)
+        models = Counter(script.dialect for script in inputs.scripts if script.is_model)
         others = (text for file, text in texts.items() if file not in chosen)
         default = models.most_common(1)[0][0] if models else guess_dialect(others)
-    names = _query_names(list(texts))
+    names = query_names(list(texts))
     for file, text in texts.items():
         inputs.scripts.append(Script(file, text, chosen.get(file, default), names[file]))
 
 
-def _query_names(files: list[str]) -> dict[str, str]:
+def query_names(files: list[str]) -> dict[str, str]:
     """Return what a bare SELECT in each file is called. Folders tell namesakes apart."""
     paths = {file: _path_parts(file) for file in files}
     sizes = {file: 2 if _is_generic(file) else 1 for file in files}

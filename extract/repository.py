@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from . import dbt, plain
+from . import dbt, orchestrators, plain
 from .facts import InputError
 from .inputs import Inputs, Script, Table
 from .settings import Settings
@@ -10,7 +10,7 @@ from .sql.analysis import Analysis, Progress
 from .stack import with_room
 from .workspace import Workspace
 
-READERS = (dbt.read, plain.read)
+READERS = (dbt.read, orchestrators.read, plain.read)
 
 
 def extract_repository(

@@ -37,6 +37,8 @@ class Settings:
     dialect: str | None = None
     # Folder or gitignore-style pattern to the dialect of the SQL files that it matches.
     dialects: dict[str, str] = field(default_factory=dict)
+    # Airflow connection id to the dialect of its database.
+    connections: dict[str, str] = field(default_factory=dict)
     engine: str = "auto"
     exclude: tuple[str, ...] = ()
     repositories: tuple[str, ...] = ()
@@ -55,6 +57,7 @@ _TEXT_TABLE: _Shape = ("a table of strings", dict, str)
 _KEYS = {
     "dialect": _TEXT,
     "dialects": _TEXT_TABLE,
+    "connections": _TEXT_TABLE,
     "engine": _TEXT,
     "exclude": _TEXTS,
     "repositories": _TEXTS,
@@ -109,6 +112,7 @@ def _settings(table: dict[str, Any], root: Path) -> Settings:
     return Settings(
         dialect=dialect_named(table["dialect"]) if "dialect" in table else None,
         dialects={path: dialect_named(name) for path, name in table.get("dialects", {}).items()},
+        connections={id: dialect_named(name) for id, name in table.get("connections", {}).items()},
         engine=engine,
         exclude=tuple(table.get("exclude", ())),
         repositories=repositories,

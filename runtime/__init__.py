@@ -32,6 +32,7 @@ from .results import (
     Reach,
     Route,
     Step,
+    Task,
 )
 
 __all__ = [
@@ -66,6 +67,7 @@ __all__ = [
     "Route",
     "SettingChange",
     "Step",
+    "Task",
     "Unknown",
     "Verdict",
 ]

@@ -70,7 +70,10 @@ class Names:
         if want == "relation" or (relations and "." not in name):
             return [] if want == "column" else relations
         found = [*(relations if want == "any" else ()), *self.columns(name)]
-        return found or [id for id in self._others if want == "any" and id.lower() == name]
+        others = self._others if want == "any" and not found else []
+        exact = [id for id in others if id.lower() == name]
+        endings = f".{name}", f"/{name}"
+        return found or exact or [id for id in others if id.lower().endswith(endings)]
 
     @cached_property
     def _others(self) -> list[str]:

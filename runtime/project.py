@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .changes.results import Conflict, Diff, History, Rename
     from .checks.results import Verdict
     from .names import Names
-    from .results import Description, English, Explanation, Gap, Model, Reach, Route
+    from .results import Description, English, Explanation, Gap, Model, Reach, Route, Task
     from .store import Store
 
 
@@ -176,6 +176,11 @@ class Project:
         from .answers.listing import models
 
         return models(self._store())
+
+    def tasks(self) -> list[Task]:
+        from .answers.listing import tasks
+
+        return tasks(self._store())
 
     def gaps(self) -> list[Gap]:
         from .answers.listing import gaps

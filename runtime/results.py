@@ -1,6 +1,6 @@
 """What a `Project` returns. `to_dict` gives what the command's `--json` prints."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 
@@ -48,6 +48,27 @@ class Model(Result):
     columns: list[str]
     # complete, partial or none.
     lineage: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(Result):
+    """An Airflow task, a Dagster op in a job, or a Dagster asset."""
+
+    name: str
+    dag: str
+    # Its operator's class; or asset, op, or dbt for one node of a dbt project.
+    kind: str
+    file: str
+    line: int
+    # The relations that it builds or changes, and the others that it reads.
+    runs: list[str]
+    reads: list[str]
+    # The tasks that it runs directly after.
+    follows: list[str]
+    # The Dagster jobs that materialise it.
+    jobs: list[str]
+    # The schedules, sensors and assets that start its DAG or one of its jobs.
+    started_by: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,7 +193,7 @@ class Column(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class Description(Result):
-    """A relation, or one column with what is known of its relation."""
+    """A relation, a task, or one column with what is known of its relation."""
 
     id: str
     kind: str
@@ -188,4 +209,6 @@ class Description(Result):
     reads: list[str]
     read_by: list[str]
     tests: list[str]
+    # The tasks that build or change the relation; for a task, that task.
+    tasks: list[Task] = field(default_factory=list)
     gaps: list[Gap]

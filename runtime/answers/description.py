@@ -5,14 +5,16 @@ from collections import defaultdict
 from ..explain.column_types import Types
 from ..explain.grain import keys
 from ..explain.pieces import Pieces
-from ..results import Column, Description
+from ..results import Column, Description, Task
 from ..store import Store
 from .explanation import listed, local
-from .listing import gaps, places
+from .listing import gaps, places, tasks
 
 
 def describe(store: Store, id: str) -> Description:
     kinds = store.values("SELECT kind FROM relation WHERE id IN ?", [id])
+    if not kinds and (found_tasks := tasks(store, [id])):
+        return _of_task(store, found_tasks[0])
     relation = id if kinds else store.names.split(id)[0]
     query = 'SELECT "column" FROM has_column WHERE relation IN ? ORDER BY position'
     ids = store.values(query, [id]) if kinds else [id]
@@ -39,6 +41,7 @@ def describe(store: Store, id: str) -> Description:
         )
     file, line = places(store, [relation]).get(relation, (None, None))
     lineage = store.values("SELECT lineage FROM coverage WHERE relation IN ?", [relation])
+    builders = store.values("SELECT task FROM runs WHERE relation IN ?", [relation])
     return Description(
         id=id,
         kind=kinds[0] if kinds else "column",
@@ -56,5 +59,28 @@ def describe(store: Store, id: str) -> Description:
             "SELECT relation FROM feeds WHERE upstream IN ? ORDER BY 1", [relation]
         ),
         tests=store.values("SELECT DISTINCT test FROM data_test WHERE node IN ? ORDER BY 1", nodes),
+        tasks=tasks(store, builders) if builders else [],
         gaps=gaps(store, [relation]),
+    )
+
+
+def _of_task(store: Store, task: Task) -> Description:
+    place = task.file, task.line
+    return Description(
+        id=task.name,
+        kind="task",
+        relation="",
+        file=task.file,
+        line=task.line,
+        description=None,
+        tags=[],
+        lineage=None,
+        columns=[],
+        conditions=[],
+        grain=[],
+        reads=task.reads,
+        read_by=[],
+        tests=[],
+        tasks=[task],
+        gaps=[g for g in gaps(store) if g.relation in task.runs or (g.file, g.line) == place],
     )

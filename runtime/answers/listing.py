@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import fields
 from typing import Any
 
-from ..results import Build, Gap, Model
+from ..results import Build, Gap, Model, Task
 from ..store import Store
 
 EDGES = """
@@ -22,6 +23,19 @@ _PLACES = """
         SELECT relation, file, line, 2 FROM writes w JOIN statement s ON s.id = w.statement
         UNION ALL SELECT relation, file, line, 3 FROM attempted
     ) ORDER BY rank, file, line"""
+
+_TASKS = """
+    SELECT DISTINCT ON (id) id, dag, kind, file, line,
+        array(SELECT relation FROM runs WHERE task = id ORDER BY 1),
+        array(SELECT relation FROM (FROM task_reads EXCEPT FROM runs) WHERE task = id ORDER BY 1),
+        array(SELECT upstream FROM follows WHERE task = id ORDER BY 1),
+        array(SELECT job FROM job_asset WHERE task = id ORDER BY 1),
+        array(
+            SELECT DISTINCT s.kind || ' ' || s.name FROM started_by s
+            WHERE s.dag = t.dag OR s.dag IN (SELECT job FROM job_asset WHERE task = t.id)
+            ORDER BY 1
+        )
+    FROM task t ORDER BY id, file, line"""
 
 
 def as_gaps(rows: Iterable[tuple[Any, ...]]) -> list[Gap]:
@@ -80,9 +94,13 @@ def sources(store: Store) -> list[dict[str, Any]]:
     ]
 
 
-def tasks(store: Store) -> list[dict[str, Any]]:
-    rows = store.rows("SELECT id, file, line FROM task ORDER BY ALL")
-    return [{"name": name, "file": file, "line": line} for name, file, line in rows]
+def tasks(store: Store, names: list[str] | None = None) -> list[Task]:
+    """Return every task, or those of `names`."""
+    rows = (
+        store.rows(_TASKS) if names is None else store.rows(f"FROM ({_TASKS}) WHERE id IN ?", names)
+    )
+    keys = [field.name for field in fields(Task)]
+    return [Task(**dict(zip(keys, row, strict=True))) for row in sorted(rows)]
 
 
 def summary(store: Store) -> Build:

@@ -3,6 +3,7 @@
 import click
 
 from ..project import Project
+from ..results import Description
 from .common import (
     all_option,
     columns,
@@ -25,7 +26,7 @@ MAX_LISTED = 20
 @json_option
 @pass_project
 def describe(project: Project, name: str, everything: bool, as_json: bool) -> None:
-    """Show a relation's columns and conditions, or one column."""
+    """Show a relation's columns and conditions, one column, or a task."""
     found = project.describe(name)
     if as_json:
         emit_json(found.to_dict())
@@ -41,15 +42,28 @@ def describe(project: Project, name: str, everything: bool, as_json: bool) -> No
         ("tags", ", ".join(found.tags)),
         *(("grain", key.sentence) for key in found.grain),
     ]
+    if found.kind == "task":
+        task = found.tasks[0]
+        facts[0] = "kind", task.kind
+        facts += [("jobs", ", ".join(task.jobs)), ("started by", ", ".join(task.started_by))]
+        lists = {"Builds": task.runs, "Reads": task.reads, "Runs after": task.follows}
+    else:
+        built_by = [task.name for task in found.tasks]
+        lists = {"Reads": found.reads, "Read by": found.read_by, "Built by": built_by}
     columns([fact for fact in facts if fact[1]])
+    if found.kind != "task":
+        _show_columns(found)
+    for title, ids in (lists | {"Tests": found.tests}).items():
+        if ids:
+            heading(title, len(ids))
+            cut_columns([(short(id),) for id in ids], MAX_LISTED, everything)
+    show_gaps("Gaps", found.gaps, everything)
+
+
+def _show_columns(found: Description) -> None:
     heading("Columns", len(found.columns))
     columns([(c.name, c.type or "", f"= {c.formula}" if c.formula else "") for c in found.columns])
     show_parts([part for column in found.columns for part in column.parts], 4)
     if found.conditions:
         heading("Conditions", len(found.conditions))
         columns([(condition.label, condition.sql) for condition in found.conditions])
-    for title, ids in (("Reads", found.reads), ("Read by", found.read_by), ("Tests", found.tests)):
-        if ids:
-            heading(title, len(ids))
-            cut_columns([(short(id),) for id in ids], MAX_LISTED, everything)
-    show_gaps("Gaps", found.gaps, everything)

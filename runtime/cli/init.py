@@ -30,6 +30,10 @@ TEMPLATE = """\
 # [dialects]
 # "legacy/" = "tsql"
 
+## The dialect behind each Airflow connection id, for operators that do not tell.
+# [connections]
+# warehouse = "snowflake"
+
 ## The target in profiles.yml to read dbt projects for, and where it builds.
 # [dbt]
 # target = "prod"

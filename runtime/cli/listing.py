@@ -20,7 +20,8 @@ def list_(project: Project, what: str, as_json: bool) -> None:
     if what == "gaps":
         rows, shown = [gap.to_dict() for gap in listing.gaps(store)], ["file", "line", "reason"]
     elif what == "tasks":
-        rows, shown = listing.tasks(store), ["name", "file"]
+        rows = [task.to_dict() for task in listing.tasks(store)]
+        shown = ["name", "kind", "runs", "file"]
     elif what == "sources":
         rows, shown = listing.sources(store), ["name", "kind", "columns", "file"]
     else:

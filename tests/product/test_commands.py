@@ -44,9 +44,8 @@ def test_explain_is_the_same_in_json_and_in_python(built_shop):
 
 def test_impact_carries_a_filter_down_to_a_count(built_shop):
     nodes = {n["id"]: n for n in answer(built_shop, "impact", "raw_orders.status")["nodes"]}
-    assert [id for id, node in nodes.items() if node["via"] == "value"] == [
-        "shop.main.stg_orders.status"
-    ]
+    values = [id for id, n in nodes.items() if (n["kind"], n["via"]) == ("column", "value")]
+    assert values == ["shop.main.stg_orders.status"]
     assert nodes["country_revenue.customers"]["via"] == "rows"
     assert nodes["country_revenue.customers"]["hops"] == 4
     assert {"test", "exposure"} <= {node["kind"] for node in nodes.values()}
@@ -55,6 +54,7 @@ def test_impact_carries_a_filter_down_to_a_count(built_shop):
 
 def test_trace_tells_values_from_rows(built_shop):
     nodes = Project(built_shop).trace("ad_audience.email_hash").nodes
+    nodes = [node for node in nodes if node.kind != "task"]
     assert [(n.id.removeprefix("shop.main."), n.hops) for n in nodes if n.via == "value"] == [
         ("customers.email", 1),
         ("stg_customers.email", 2),
@@ -75,7 +75,7 @@ def test_path_is_found_from_either_end(built_shop):
 
 def test_list_and_export(built_shop):
     models = {model["name"]: model for model in answer(built_shop, "list", "models")}
-    assert len(models) == 7
+    assert len(models) == 8
     assert models["ad_audience"]["columns"] == ["email_hash", "country"]
     assert {model["lineage"] for model in models.values()} == {"complete"}
     assert [s["name"] for s in answer(built_shop, "list", "sources")] == [
