@@ -110,7 +110,7 @@ def _hops(store: Store, steps: _Steps, arrivals: dict[str, _Arrival], end: str) 
         found = details[source, target]
         vias = [via for node, via in steps.following[source] if node == target]
         file, line = found[0][1:] if found else defined.get(target, (None, None))
-        kinds = sorted({kind for kind, _, _ in found}) or vias[-1:]
+        kinds = sorted({kind for kind, _, _ in found if kind}) or vias[-1:]
         assumed = (source, target) in steps.assumed
         hops.append(
             Hop(source=source, target=target, kinds=kinds, file=file, line=line, assumed=assumed)

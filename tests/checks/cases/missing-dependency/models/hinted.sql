@@ -1,0 +1,2 @@
+-- depends_on: {{ ref('stg_orders') }}
+select id from analytics.stg_orders

@@ -1,0 +1,4 @@
+sources:
+  - name: shop
+    tables:
+      - name: orders

@@ -1,0 +1,1 @@
+select id, email, email_hash from {{ ref('people') }}

@@ -1,0 +1,1 @@
+select split(email, '@')[offset(1)] as domain from {{ ref('people') }}

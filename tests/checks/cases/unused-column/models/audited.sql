@@ -1,0 +1,1 @@
+select id, audited from raw_orders

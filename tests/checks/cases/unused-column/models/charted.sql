@@ -1,0 +1,1 @@
+select id, shown from raw_orders

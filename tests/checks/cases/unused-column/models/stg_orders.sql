@@ -1,0 +1,11 @@
+select
+    id,
+    customer_id,
+    status,
+    region,
+    amount,
+    coupon,  -- warning: stg_orders.coupon is never used
+    dropped_later,  -- warning: stg_orders.dropped_later
+    tested,
+    sorted_by
+from raw_orders
