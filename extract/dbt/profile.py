@@ -1,18 +1,21 @@
-"""Which warehouse a project is for. Of a profile, only the adapter and location are read."""
+"""Which warehouse a project is for, and how to reach it."""
 
 import os
 import posixpath
 import re
 from collections import Counter
-from pathlib import PurePosixPath
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..facts import Facts, InputError
 from ..settings import DIALECTS
 from ..stamps import SETTINGS_FILE
+from ..warehouses.connection import KINDS, Connection
 from ..workspace import Workspace
 from .adapters import dialect_of, infer_adapter
 from .documents import as_dict, read_yaml
+from .jinja.templates import Templates
 from .project import Project
 from .values import Values
 
@@ -67,6 +70,76 @@ def choose_target(project: Project, workspace: Workspace, values: Values) -> Non
     _adopt_recorded_location(project)
     target.database = settings.dbt.database or target.database
     target.schema = settings.dbt.schema or target.schema
+
+
+class _Environment(dict[str, str]):
+    """Notes which of the real environment's values a profile takes."""
+
+    def __init__(self, given: dict[str, str]) -> None:
+        super().__init__(given)
+        self.taken: list[str] = []
+
+    def get(self, name: str, default: Any = None, /) -> Any:
+        if (value := os.environ.get(name)) is None:
+            return super().get(name, default)
+        self.taken.append(value)
+        return value
+
+
+def connection_of(project: Project, workspace: Workspace) -> Connection:
+    """Return the connection of the project's target.
+
+    Only when asked to connect does this read the environment, or dbt's own profiles folder.
+    """
+    settings, target, root = project.settings, project.target, project.root
+    environment = _Environment(settings.dbt.env)
+    if settings.connect:
+        project = replace(
+            project, settings=replace(settings, dbt=replace(settings.dbt, env=environment))
+        )
+    values = Values(Templates(), project, Facts())
+    file, profile = _find_profile(project, workspace, values, target.dialect)
+    name = target.name
+    if settings.connect and (own := _users_profile(project, values, bool(profile))):
+        file, profile = root.file, own
+        name = settings.dbt.target or values.of(own.get("target", "default"), root, file)
+    output = as_dict(as_dict(profile.get("outputs")).get(name))
+    kind = str(values.of(output.get("type"), root, file)).lower()
+    connection = Connection(
+        root.name, kind * (kind in KINDS), file or root.file, workspace.root / root.folder, {}
+    )
+    is_known = target.database not in target.unknown_databases
+    connection.known_as = target.database if is_known else ""
+    if not (settings.connect or connection.is_local):
+        return connection
+
+    def rendered(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {str(key): rendered(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(rendered, value))
+        if not isinstance(value, str) or "{" not in value:
+            return value
+        result, rendering = values.traced(value, root, file, 1)
+        connection.unset += rendering.unset_environment
+        return value if result is None else result
+
+    # DuckDB's other options are for the extensions that a run loads.
+    wanted = ("path", "database", "schema", "attach") if connection.is_local else output
+    connection.options = rendered({key: output[key] for key in wanted if key in output})
+    connection.options.pop("timeout", None)
+    connection.from_environment = environment.taken
+    return connection
+
+
+def _users_profile(project: Project, values: Values, has_other: bool) -> dict[str, Any]:
+    """dbt looks in DBT_PROFILES_DIR, then in the project's folder, then in ~/.dbt."""
+    root, folder = project.root, os.environ.get("DBT_PROFILES_DIR")
+    if not folder and has_other:
+        return {}
+    home = Workspace(Path(folder or "~/.dbt").expanduser(), exclude=["*"])
+    name = values.of(root.config.get("profile"), root, root.file)
+    return as_dict(read_yaml(home, "profiles.yml", Facts()).get(name))
 
 
 def _best_output(outputs: dict[str, dict[str, Any]], default: str, dialect: str | None) -> str:

@@ -1,0 +1,1 @@
+"""Tests the lineage against data: perturbs each input column, and sees which outputs move."""

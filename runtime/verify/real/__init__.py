@@ -1,0 +1,1 @@
+"""Rows sampled from a warehouse."""

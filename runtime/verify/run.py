@@ -1,0 +1,122 @@
+"""`verify`, from the store to the verdict."""
+
+import gc
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+
+from ..answers.listing import gaps
+from ..errors import KonstructError
+from ..extraction import Inputs, Progress, Runnables, Warehouse
+from ..store import Store
+from .bench import CannotRun
+from .checker import Data, Queries, check
+from .claims import Claims, Schema, claims_of, selected
+from .real.source import Real
+from .results import CheckedModel, SkippedModel, Verification
+from .structure import statements
+from .synthetic.source import Synthetic
+
+MAX_THREADS = 4
+SAMPLED_ROWS, SYNTHETIC_ROWS = 1000, 200
+MAX_ROWS = 100_000
+MAX_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Request:
+    synthetic: bool
+    warehouse: bool
+    select: Sequence[str]
+    seed: int
+    rows: int | None
+    seconds: float
+
+
+def verify(store: Store, inputs: Inputs, request: Request, progress: Progress) -> Verification:
+    rows = request.rows
+    if rows is None:
+        rows = SYNTHETIC_ROWS if request.synthetic else SAMPLED_ROWS
+    if not (0 < rows <= MAX_ROWS and 0 < request.seconds <= MAX_SECONDS):
+        raise KonstructError(
+            f"Give from 1 to {MAX_ROWS:,} rows, and a time limit of up to {MAX_SECONDS:,} seconds."
+        )
+    models = selected(store, request.select)
+    warehouses = [] if request.synthetic else _reachable(store, inputs, request)
+    schema = Schema(store)
+    written = statements(store, store.values("SELECT relation FROM coverage"))
+    queries = Queries(Runnables(inputs), written)
+    seed = request.seed
+    gc.enable()  # This runs `with_room`, and makes much garbage.
+    with ExitStack() as stack:
+        data: Data
+        if request.synthetic:
+            everything = [s for relation in sorted(written) for s in written[relation]]
+            data = Synthetic(everything, schema, seed, rows, request.seconds)
+        else:
+            data = stack.enter_context(
+                closing(Real(warehouses, queries, seed, rows, request.seconds))
+            )
+        results = _check_all(store, claims_of(store, models), schema, queries, data, progress)
+    checked = [result for result in results if isinstance(result, CheckedModel)]
+    edges = [edge.confirmed for model in checked for edge in model.edges]
+    return Verification(
+        data=data.data,
+        seed=seed,
+        rows=rows,
+        claimed=len(edges),
+        confirmed=edges.count(True),
+        not_exercised=edges.count(False),
+        unexplained=sum(len(model.movements) for model in checked),
+        broken_keys=sum(not key.holds for model in checked for key in model.keys),
+        skipped=[result for result in results if isinstance(result, SkippedModel)],
+        models=checked,
+    )
+
+
+def _reachable(store: Store, inputs: Inputs, request: Request) -> list[Warehouse]:
+    known = [w for w in inputs.warehouses if w.connection.kind]
+    allowed = [w for w in known if w.connection.is_local or request.warehouse]
+    if found := [warehouse for warehouse in allowed if warehouse.relations]:
+        return found
+    problems = [gap.reason for gap in gaps(store) if gap.reason.startswith("the warehouse ")]
+    if len(allowed) < len(known):
+        problem = "The warehouse is remote. Pass --warehouse to read a sample from it"
+    elif problems:
+        problem = f"There are no rows to test on ({problems[0]}). Mend that"
+    elif known:
+        problem = f"The warehouse {known[0].connection.name} has no tables. Load it"
+    else:
+        problem = "No warehouse is known. Pass --warehouse to use the profile in ~/.dbt"
+    raise KonstructError(f"{problem}, or pass --synthetic to test on made-up rows.")
+
+
+def _check_all(
+    store: Store,
+    claims: dict[str, Claims],
+    schema: Schema,
+    queries: Queries,
+    data: Data,
+    progress: Progress,
+) -> list[CheckedModel | SkippedModel]:
+    unread = {gap.relation: gap.reason for gap in reversed(gaps(store, list(claims)))}
+
+    def attempt(model: str) -> CheckedModel | SkippedModel:
+        try:
+            return check(model, claims[model], schema, queries, data)
+        except CannotRun as error:
+            reason = str(error) or unread.get(model, "it has no query that could be read")
+            return SkippedModel(model=model, reason=reason, edges=len(claims[model]))
+
+    results = []
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS) if data.is_parallel else 1)
+    try:
+        for result in pool.map(attempt, claims):
+            results.append(result)
+            progress("Verifying", len(results), len(claims))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    progress("Done", 0, 0)
+    return results

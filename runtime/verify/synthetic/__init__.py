@@ -1,0 +1,1 @@
+"""Rows made up from what a query says of its inputs."""
