@@ -1,6 +1,7 @@
 """`explain`."""
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from sqlglot import exp
 
@@ -40,17 +41,28 @@ def listed(shown: list[Shown]) -> list[Condition]:
     return [Condition(label=condition.label, sql=condition.sql) for condition in shown]
 
 
-def explain(store: Store, column: str, english: bool) -> Explanation:
-    pieces = Pieces(store, [column], deep=[column])
+class Shared:
+    """What the explanations of `columns` have in common, each part worked out once."""
+
+    def __init__(self, store: Store, columns: list[str]) -> None:
+        self.pieces = Pieces(store, columns, deep=columns)
+        self.types = Types(self.pieces)
+        self.local = cache(partial(local, self.pieces))
+        self.keys = cache(partial(keys, store))
+
+
+def explain(store: Store, column: str, english: bool, shared: Shared | None = None) -> Explanation:
+    shared = shared or Shared(store, [column])
+    pieces = shared.pieces
     dialect = pieces.dialect_of(column)
     upstream = _nearest_first(pieces, column)
-    steps = {step: local(pieces, step) for step in upstream if pieces.writers[step]}
+    steps = {step: shared.local(step) for step in upstream if pieces.writers[step]}
     composer = Composer(pieces, column, [column], deep=True)
     composed = composer.formula()
     parts = composer.parts()
     explanation = Explanation(
         column=column,
-        type=Types(pieces).name(column),
+        type=shared.types.name(column),
         formula=steps[column].formula if steps else text(composed, dialect),
         composed=text(composed, dialect),
         parts=_printed(parts, dialect),
@@ -60,7 +72,8 @@ def explain(store: Store, column: str, english: bool) -> Explanation:
     )
     if not english:
         return explanation
-    return replace(explanation, english=_english(store, column, composed, dialect, steps, parts))
+    wording = _english(store, shared, column, composed, dialect, steps, parts)
+    return replace(explanation, english=wording)
 
 
 def _nearest_first(pieces: Pieces, column: str) -> list[str]:
@@ -97,6 +110,7 @@ def _printed(parts: NamedParts, dialect: str) -> list[Part]:
 
 def _english(
     store: Store,
+    shared: Shared,
     column: str,
     composed: exp.Expr,
     dialect: str,
@@ -112,7 +126,7 @@ def _english(
             by_relation.setdefault(relation, {})[shown.label, shown.sql] = shown.condition
     grouped = [(name, [found[key] for key in sorted(found)]) for name, found in by_relation.items()]
     wording = word(store.short(column), composed, dialect, grouped, parts)
-    grain = keys(store, store.names.split(column)[0])
+    grain = shared.keys(store.names.split(column)[0])
     return English(
         sentence=wording.sentence,
         parts=wording.parts,

@@ -15,7 +15,7 @@ EDGES = """
     ORDER BY 3, 4, 1, 2, 5"""
 
 _COLUMNS = "SELECT relation, list(name ORDER BY position) AS columns FROM has_column GROUP BY ALL"
-_PLACES = """
+PLACES = """
     SELECT DISTINCT ON (relation) relation, file, line FROM (
         SELECT d.relation, file, line, 1 AS rank
         FROM declared d JOIN relation r ON r.id = d.relation AND r.kind = d.kind
@@ -55,7 +55,7 @@ def gaps(store: Store, relations: list[str] | None = None) -> list[Gap]:
 
 def places(store: Store, relations: list[str]) -> dict[str, tuple[str, int]]:
     """Return where each relation is defined."""
-    rows = store.rows(f"FROM ({_PLACES}) WHERE relation IN ?", relations)
+    rows = store.rows(f"FROM ({PLACES}) WHERE relation IN ?", relations)
     return {relation: (file, line) for relation, file, line in rows}
 
 
@@ -63,7 +63,7 @@ def models(store: Store) -> list[Model]:
     rows = store.rows(f"""
         SELECT r.id, r.kind, p.file, p.line, coalesce(h.columns, []), c.lineage
         FROM coverage c JOIN relation r ON r.id = c.relation
-        JOIN ({_PLACES}) p ON p.relation = r.id
+        JOIN ({PLACES}) p ON p.relation = r.id
         LEFT JOIN ({_COLUMNS}) h ON h.relation = r.id""")
     found = [
         Model(
@@ -85,7 +85,7 @@ def sources(store: Store) -> list[dict[str, Any]]:
     rows = store.rows(f"""
         SELECT r.id, r.kind, p.file, coalesce(h.columns, [])
         FROM relation r ANTI JOIN coverage c ON c.relation = r.id
-        LEFT JOIN ({_PLACES}) p ON p.relation = r.id
+        LEFT JOIN ({PLACES}) p ON p.relation = r.id
         LEFT JOIN ({_COLUMNS}) h ON h.relation = r.id
         WHERE r.kind <> 'exposure' ORDER BY r.id""")
     return [

@@ -43,6 +43,8 @@ class Patch:
         self._is_traceable = True
         # The tables whose rows may differ from those of the last build.
         self.changed: set[str] = set()
+        # The relations whose sliced rows may differ; None stands for all.
+        self.dirty: set[str] | None = set()
 
     def apply(
         self, gone: Sequence[str], fresh: Sequence[str], added: Packed, replaced: Packed
@@ -113,9 +115,11 @@ class Patch:
             if len(reach["context_statement"]) > _MOST * len(self._prefixes):
                 break
             moved = self._derive_slice(reach, gone)  # type: ignore[arg-type]
+            self.dirty = {*(self.dirty or ()), *reach["dirty"]}
             if spreading or not moved:
                 return
             spreading = moved
+        self.dirty = None
         self._derive_whole(_sliced(), rules().input_names)
 
     def _derive_slice(self, reach: Mapping[str, list[str]], gone: Sequence[str]) -> set[str]:

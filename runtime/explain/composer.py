@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -55,7 +54,6 @@ class Composer:
         self._part_names: dict[str, Leaf] = {}
         self._part_subjects: dict[str, str] = {}
         self._part_readings: dict[str, dict[tuple[str, ...], int]] = {}
-        self._readers = Counter(entry.read for entry in pieces.entries.values())
         self._open: set[str] = set()
         # For each subquery being composed, the relations named inside it, by their scans.
         self._from_lists: list[dict[str, dict[str, exp.Expr]]] = []
@@ -85,7 +83,7 @@ class Composer:
         The flag is false for the one way that stands for all readings past the limit.
         """
         pieces = self.pieces
-        numbered = {read for node, read in pieces.numbered if node == self.subject}
+        numbered = pieces.numbered[self.subject]
         seen: dict[tuple[str, int], list[Offsets]] = {}
         pending = [(scope, Way(self.subject)) for scope in reversed(pieces.roots[self.subject])]
         while pending:
@@ -161,7 +159,7 @@ class Composer:
         )
 
     def _reading(self, entry: Entry, way: Way) -> int:
-        if (way.subject, entry.read) not in self.pieces.numbered:
+        if entry.read not in self.pieces.numbered[way.subject]:
             return 0
         return 1 + way.into(self.pieces, entry).offsets[entry.read].get(entry.read, 0)
 
@@ -210,7 +208,7 @@ class Composer:
             self._part_names[id], self._part_subjects[id] = leaf, way.subject
         # Within one formula, the readings of a shared CTE are numbered as they appear.
         seen = self._part_readings.setdefault(expression.scope, {})
-        is_shared = any(self._readers[self.pieces.entries[e].read] > 1 for e in way.entries)
+        is_shared = any(self.pieces.readers[self.pieces.entries[e].read] > 1 for e in way.entries)
         reading = seen.setdefault(way.entries, len(seen) + 1) if is_shared else 0
         short = self.pieces.names.short
         through = tuple((short(model), number) for _, model, number in way.through if number)

@@ -1,6 +1,6 @@
 """The pieces of the queries that bear on a question, as queries/explain.dl gives them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -59,13 +59,16 @@ class Pieces:
         self.focused = {column for (column,) in rows["focused"]}
         self.types: dict[str, str] = dict(rows["types"])
         self.followed = set(rows["followed"])
-        self.numbered = set(rows["numbers"])
+        self.numbered: defaultdict[str, set[str]] = defaultdict(set)
+        for node, read in rows["numbers"]:
+            self.numbered[node].add(read)
         self.detours = set(rows["detours"])
         self.scopes = {id: Scope(*rest) for id, *rest in rows["scopes"]}
         self.entries: dict[str, Entry] = {}
         for scope, _, id, role, read in rows["inputs"]:
             self.entries[id] = Entry(id, scope, role, read)
             self.scopes[scope].entries.append(self.entries[id])
+        self.readers = Counter(entry.read for entry in self.entries.values())
         self.expressions = {row[0]: Expression(*row) for row in rows["expressions"]}
         for id, scope, keyword, template, sql, line in rows["clauses"]:
             self.expressions[id] = Expression(id, scope, "", template, line, keyword, sql)
