@@ -8,6 +8,7 @@ from .facts import Cause, Facts, Part
 
 if TYPE_CHECKING:
     from .dbt.project import Project
+    from .warehouses.matching import Warehouse
 
 # A call of a function named with this prefix stands for a macro that could not be rendered.
 # Those of its arguments that are columns become assumed edges; the others are ignored.
@@ -82,6 +83,8 @@ class Inputs:
     deferred: list[DeferredModel] = field(default_factory=list)
     # For the readers of tools that start dbt.
     dbt_projects: list["Project"] = field(default_factory=list)
+    # For `verify`, which samples them.
+    warehouses: list["Warehouse"] = field(default_factory=list)
     # Files that a reader has dealt with, and that are therefore not plain SQL.
     claimed: set[str] = field(default_factory=set)
     # The last build's results by a hash of what they came from, and those to keep for the next.

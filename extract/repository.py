@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from . import dbt, orchestrators, plain
+from . import dbt, orchestrators, plain, warehouses
 from .facts import InputError
 from .inputs import Inputs, Script, Table
 from .settings import Settings
@@ -10,7 +10,8 @@ from .sql.analysis import Analysis, Progress
 from .stack import with_room
 from .workspace import Workspace
 
-READERS = (dbt.read, orchestrators.read, plain.read)
+# Warehouses come last: they are asked about what the others name.
+READERS = (dbt.read, orchestrators.read, plain.read, warehouses.read)
 
 
 def extract_repository(
@@ -37,11 +38,23 @@ def extract_repository(
     return inputs
 
 
-def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Inputs:
+def read_repository(workspace: Workspace, settings: Settings, cache: dict[str, bytes]) -> Inputs:
+    """Run the readers, and bind nothing."""
+    inputs = Inputs(cache=cache)
+    with_room(lambda: [read(workspace, settings, inputs) for read in READERS])
+    return inputs
+
+
+def read_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Inputs:
     text = sql.lstrip("\ufeff").replace("\r\n", "\n")
     inputs = Inputs(scripts=[Script("", text, dialect, "query")])
     for name, columns in schema.items():
         types = {column.lower(): str(kind or "") for column, kind in columns.items()}
         inputs.tables.append(Table(name.lower(), types, complete=True))
+    return inputs
+
+
+def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Inputs:
+    inputs = read_sql(sql, dialect, schema)
     with_room(lambda: Analysis(inputs, lambda *_: None).run())
     return inputs

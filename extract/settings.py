@@ -46,6 +46,10 @@ class Settings:
     dbt: DbtSettings = field(default_factory=DbtSettings)
     # Validated by the check command.
     checks: dict[str, Any] = field(default_factory=dict)
+    # Validated by their reader.
+    warehouses: dict[str, Any] = field(default_factory=dict)
+    # Whether remote warehouses may be asked. Only the command line can say so.
+    connect: bool = False
 
 
 # What a value must be: in words, its type, and the type of its items.
@@ -64,6 +68,7 @@ _KEYS = {
     "compiled": ("true or false", bool, object),
     "dbt": _TABLE,
     "checks": _TABLE,
+    "warehouses": _TABLE,
 }
 _DBT_KEYS = {
     "target": _TEXT,
@@ -119,6 +124,7 @@ def _settings(table: dict[str, Any], root: Path) -> Settings:
         compiled=table.get("compiled", True),
         dbt=DbtSettings(**table.get("dbt", {})),
         checks=table.get("checks", {}),
+        warehouses=table.get("warehouses", {}),
     )
 
 

@@ -34,6 +34,14 @@ from .results import (
     Step,
     Task,
 )
+from .verify.results import (
+    CheckedEdge,
+    CheckedKey,
+    CheckedModel,
+    Movement,
+    SkippedModel,
+    Verification,
+)
 
 __all__ = [
     "Affected",
@@ -41,6 +49,9 @@ __all__ = [
     "Calculation",
     "Change",
     "Check",
+    "CheckedEdge",
+    "CheckedKey",
+    "CheckedModel",
     "Column",
     "Condition",
     "Conflict",
@@ -56,6 +67,7 @@ __all__ = [
     "Key",
     "KonstructError",
     "Model",
+    "Movement",
     "Node",
     "Part",
     "Place",
@@ -66,8 +78,10 @@ __all__ = [
     "Revision",
     "Route",
     "SettingChange",
+    "SkippedModel",
     "Step",
     "Task",
     "Unknown",
     "Verdict",
+    "Verification",
 ]

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -18,7 +19,7 @@ from . import extraction, filling
 from .answers.listing import showcase, summary
 from .datalog import choose_engine
 from .errors import KonstructError
-from .extraction import OUTPUT_FOLDER, Extracted, Progress
+from .extraction import OUTPUT_FOLDER, Extracted, Inputs, Progress
 from .freshness import (
     OUTPUTS,
     STATE_FILE,
@@ -99,6 +100,13 @@ def _build(root: Path, options: Options, last: State | None, progress: Progress)
             os.replace(draft / name, out / name)
     progress("Done", 0, 0)
     return state
+
+
+def read(root: Path, options: Options, connect: bool) -> Inputs:
+    """Return what the readers find. With `connect`, they first ask the remote warehouses."""
+    settings, last = replace(settings_for(root, options), connect=connect), _last_state(root)
+    cache = _read_cache(root / OUTPUT_FOLDER / CACHE_FILE, last) if last else {}
+    return extraction.read_repository(extraction.workspace(root, settings), settings, cache)
 
 
 def _write_outputs(

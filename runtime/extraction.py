@@ -13,6 +13,7 @@ from .errors import KonstructError
 # Checkers see the folders under their own names; Python sees them inside the package.
 if TYPE_CHECKING:
     from extract import facts, stack, stamps
+    from extract.inputs import Inputs as Inputs
     from extract.settings import Settings
     from extract.sql import templates
     from extract.workspace import Workspace
@@ -97,6 +98,15 @@ def extract_repository(
     return Extracted(found.facts.rows, found.parts, found.kept)
 
 
+def read_repository(files: Workspace, chosen: Settings, cache: dict[str, bytes]) -> Inputs:
+    if TYPE_CHECKING:
+        from extract import repository
+    else:
+        from konstruct.extract import repository
+    with _as_user_error():
+        return repository.read_repository(files, chosen, cache)
+
+
 def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Extracted:
     if TYPE_CHECKING:
         from extract import repository
@@ -108,12 +118,33 @@ def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]])
 
 if TYPE_CHECKING:
     from extract import renaming as renaming
+    from extract.repository import read_sql as read_sql
+    from extract.runnable import Runnable as Runnable
+    from extract.runnable import Runnables as Runnables
     from extract.sql import canonical as canonical
     from extract.sql import setup as setup
+    from extract.warehouses.clients import connect as connect
+    from extract.warehouses.clients.base import Client as Client
+    from extract.warehouses.clients.base import Wanted as Wanted
+    from extract.warehouses.matching import Warehouse as Warehouse
+    from extract.warehouses.metadata import Stored as Stored
 else:
     _LATE = {"canonical": "sql.canonical", "renaming": "renaming", "setup": "sql.setup"}
+    _LATE |= {
+        "Inputs": "inputs:Inputs",
+        "read_sql": "repository:read_sql",
+        "Runnable": "runnable:Runnable",
+        "Runnables": "runnable:Runnables",
+        "connect": "warehouses.clients:connect",
+        "Client": "warehouses.clients.base:Client",
+        "Wanted": "warehouses.clients.base:Wanted",
+        "Warehouse": "warehouses.matching:Warehouse",
+        "Stored": "warehouses.metadata:Stored",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _LATE:
             raise AttributeError(name)
-        return import_module(f"konstruct.extract.{_LATE[name]}")
+        module, _, member = _LATE[name].partition(":")
+        loaded = import_module(f"konstruct.extract.{module}")
+        return getattr(loaded, member) if member else loaded

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,9 +23,11 @@ if TYPE_CHECKING:
 
     from .changes.results import Conflict, Diff, History, Rename
     from .checks.results import Verdict
+    from .extraction import Inputs
     from .names import Names
     from .results import Description, English, Explanation, Gap, Model, Reach, Route, Task
     from .store import Store
+    from .verify.results import CheckedModel, Verification
 
 
 class Project:
@@ -47,6 +50,9 @@ class Project:
         # The stamp of the state's file, and what it held.
         self._read: tuple[str, State | None] = "", None
         self._progress: Progress = lambda *_: None
+        # A project in memory has no files to read again, or to keep verifications in.
+        self._read_sql: Callable[[], Inputs] | None = None
+        self._verified: list[CheckedModel] = []
 
     @classmethod
     def from_sql(
@@ -64,19 +70,24 @@ class Project:
         from .store import Store
 
         project, chosen = cls(engine=engine), choose_engine(engine)
-        facts = extraction.extract_sql(
-            sql, extraction.dialect_named(dialect) if dialect else "", schema or {}
-        )
+        given = sql, extraction.dialect_named(dialect) if dialect else "", schema or {}
+        facts = extraction.extract_sql(*given)
+        project._read_sql = partial(extraction.read_sql, *given)
         project._opened = Store(duckdb.connect())
         fill(project._opened.connection, facts, chosen)
         return project
 
-    def build(self, *, full: bool = False) -> Build:
-        """Bring konstruct-out/ up to date, with this project's options alone."""
+    def build(self, *, full: bool = False, warehouse: bool = False) -> Build:
+        """Bring konstruct-out/ up to date, with this project's options alone.
+
+        With `warehouse`, remote warehouses are first asked what has changed.
+        """
         if self._is_in_memory:
             from .answers.listing import summary
 
             return summary(self._store())
+        if warehouse:
+            self._inputs(self._asked, connect=True)
         last = self._last_state()
         if (
             full
@@ -172,6 +183,31 @@ class Project:
             raise KonstructError("This needs a project in a folder, and not one made from text.")
         return self
 
+    def verify(
+        self,
+        *,
+        synthetic: bool = False,
+        warehouse: bool = False,
+        select: str | Sequence[str] = (),
+        seed: int = 0,
+        rows: int | None = None,
+        timeout: float = 20,
+    ) -> Verification:
+        """Test the lineage against data. A remote warehouse is read only with `warehouse`."""
+        from .verify import record, run
+
+        selectors = [select] if isinstance(select, str) else select
+        request = run.Request(synthetic, warehouse, selectors, seed, rows, timeout)
+        asked = self._inputs(self._options, connect=True) if warehouse else None
+        store = self._store()
+        inputs = asked or self._inputs(self._options, connect=False)
+        found = with_room(lambda: run.verify(store, inputs, request, self._progress))
+        if self._is_in_memory:
+            self._verified = found.models + record.not_replaced(store, self._verified, found)
+        else:
+            with_room(lambda: record.write(self.root, store, found))
+        return found
+
     def models(self) -> list[Model]:
         from .answers.listing import models
 
@@ -208,9 +244,12 @@ class Project:
     def explain(self, column: str, *, english: bool = False) -> Explanation:
         """Return how a column is calculated."""
         from .answers.explanation import explain
+        from .verify.record import marked
 
         store = self._store()
-        return with_room(lambda: explain(store, store.resolve(column, "column"), english))
+        id = store.resolve(column, "column")
+        results = self._verifications()
+        return with_room(lambda: marked(store, results, explain(store, id, english)))
 
     def english(self, column: str) -> English:
         """Return how a column is calculated, in plain English."""
@@ -244,6 +283,17 @@ class Project:
     @property
     def _engine(self) -> str:
         return self._asked.engine or settings_for(self.root, self._options).engine
+
+    def _verifications(self) -> list[CheckedModel]:
+        """Return all that `verify` has recorded, of which `record.current` still holds."""
+        from .verify.record import recorded
+
+        return self._verified if self._is_in_memory else recorded(self.root)
+
+    def _inputs(self, options: Options, connect: bool) -> Inputs:
+        from .build import read
+
+        return self._read_sql() if self._read_sql else read(self.root, options, connect)
 
     def _last_state(self) -> State | None:
         if (now := stamp(self.root / OUTPUT_FOLDER / STATE_FILE)) != self._read[0]:

@@ -138,6 +138,8 @@ class Step(Result):
     conditions: list[Condition]
     file: str
     line: int
+    # The data on which `verify` bore it out: "real" or "synthetic".
+    verified: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

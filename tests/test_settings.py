@@ -57,7 +57,9 @@ def test_init_explains_every_setting_and_changes_none(tmp_path):
     assert read_settings(tmp_path) == Settings()
     text = re.sub("(?m)^# ", "", (tmp_path / "konstruct.toml").read_text())
     for field in (*fields(Settings), *fields(DbtSettings)):
-        assert field.name == "checks" or re.search(rf"(?m)^{field.name} =|{field.name}\]$", text)
+        assert field.name in ("checks", "connect") or re.search(
+            rf"(?m)^{field.name} =|{field.name}\]$", text
+        )
     assert settings(tmp_path, text).dbt.target == "prod"
 
 

@@ -26,6 +26,7 @@ COMMANDS = {
     "history": "history",
     "rename": "rename",
     "conflicts": "conflicts",
+    "verify": "verify",
     "status": "status",
     "init": "init",
 }

@@ -20,6 +20,7 @@ SHOWN_WARNINGS = 3
 @click.option("--engine", type=click.Choice(ENGINES), help="What runs the rules.")
 @click.option("--strict", is_flag=True, help="Exit 1 if anything could not be followed.")
 @click.option("--no-compiled", is_flag=True, help="Ignore dbt's compiled SQL.")
+@click.option("--warehouse", is_flag=True, help="Ask remote warehouses for their columns.")
 @click.option("--full", is_flag=True, help="Start afresh, without the cache.")
 @json_option
 @click.pass_context
@@ -30,6 +31,7 @@ def build(
     engine: str | None,
     strict: bool,
     no_compiled: bool,
+    warehouse: bool,
     full: bool,
     as_json: bool,
 ) -> None:
@@ -38,7 +40,7 @@ def build(
     root: Path = context.obj / folder
     project = Project(root, dialect=dialect, engine=engine, compiled=False if no_compiled else None)
     with showing_progress(project):
-        built = project.build(full=full)
+        built = project.build(full=full, warehouse=warehouse)
     if as_json:
         emit_json(built.to_dict())
     else:

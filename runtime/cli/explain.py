@@ -5,7 +5,7 @@ from collections.abc import Callable
 import click
 
 from ..project import Project
-from ..results import English, Explanation, Part
+from ..results import English, Explanation, Part, Step
 from .common import (
     all_option,
     columns,
@@ -57,10 +57,22 @@ def _show(explanation: Explanation, short: Callable[[str], str], everything: boo
     columns([(short(source),) for source in explanation.sources])
     heading("Step by step", len(explanation.steps))
     for step in explanation.steps:
-        say(f"  {short(step.column)} = {step.formula}")
+        say(f"  {short(step.column)} = {step.formula}{'  verified' * bool(step.verified)}")
         conditions = [(condition.label, condition.sql) for condition in step.conditions]
         cut_columns(conditions, MAX_CONDITIONS, everything, indent=6)
         show_parts(step.parts, 6)
+    _show_data(explanation.steps, short)
+
+
+def _show_data(steps: list[Step], short: Callable[[str], str]) -> None:
+    real, synthetic = (
+        [short(step.column) for step in steps if step.verified == data]
+        for data in ("real", "synthetic")
+    )
+    if real and synthetic:
+        say(f"\n  Tested on real data, but on synthetic data for {', '.join(synthetic)}.", dim=True)
+    elif real or synthetic:
+        say(f"\n  Tested on {'real' if real else 'synthetic'} data.", dim=True)
 
 
 def _show_english(english: English) -> None:

@@ -49,6 +49,10 @@ TEMPLATE = """\
 # [dbt.env]
 # RAW_DATABASE = "raw"
 
+## Warehouses to read columns from, in place of dbt's profiles: one table each, such as
+## [warehouses.main] with type = "duckdb" and path = "shop.duckdb". See docs/warehouses.md.
+# [warehouses]
+
 ## What `konstruct check` runs, beside checks/*.dl. `konstruct check --list` shows what there is.
 # [checks]
 # fan-out = true
