@@ -115,3 +115,8 @@ def test_the_causes_that_checks_name_are_those_that_extractors_record():
     named = re.findall(r'(?:about_columns\(|cause !?= |warning\([^()"]*)"([^"]+)"', rules)
     assert len(named) > 5
     assert set(named) <= set(titles)
+
+
+def test_an_unproved_join_names_the_columns_that_need_a_unique_test(verdict_of):
+    (total,) = (f for f in verdict_of("fan-out").findings if "unknown_key" in f.message)
+    assert "notes is not known to be unique in order_id," in total.proof[-1].text

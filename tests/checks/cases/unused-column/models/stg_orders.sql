@@ -5,7 +5,7 @@ select
     region,
     amount,
     coupon,  -- warning: stg_orders.coupon is never used
-    dropped_later,  -- warning: stg_orders.dropped_later
+    dropped_later,  -- warning: stg_orders.dropped_later is never used: a reader selects it, and then drops it
     tested,
     sorted_by
 from raw_orders
