@@ -1,6 +1,7 @@
 """Rows for the relations that rules/facts.dl declares."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 import msgspec
@@ -36,6 +37,8 @@ class Facts:
 
     def __init__(self) -> None:
         self.rows: defaultdict[str, list[Row]] = defaultdict(list)
+        # More rows, as `packed` gives them.
+        self.lines: defaultdict[str, list[bytes]] = defaultdict(list)
 
     def add(self, relation: str, *row: str | int) -> None:
         self.rows[relation].append(row)
@@ -44,10 +47,13 @@ class Facts:
         """Record what could not be followed, and the relation whose lineage it may hide."""
         self.add("warning", file, line, cause.title, reason, cause.advice, relation)
 
-    def packed(self) -> dict[str, bytes]:
+    def packed(self, only: Collection[str] = ()) -> dict[str, bytes]:
         """Return each relation's rows as lines of JSON."""
-        return {relation: _encode_lines(rows) for relation, rows in self.rows.items()}
+        chosen = self.rows.keys() & only if only else self.rows
+        return {relation: _encode_lines(self.rows[relation]) for relation in sorted(chosen)}
 
     def extend(self, other: "Facts") -> None:
         for relation, rows in other.rows.items():
             self.rows[relation] += rows
+        for relation, lines in other.lines.items():
+            self.lines[relation] += lines

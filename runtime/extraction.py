@@ -35,6 +35,7 @@ Progress = Callable[[str, int, int], None]
 
 class Extracted(NamedTuple):
     rows: dict[str, list[facts.Row]]
+    lines: dict[str, list[bytes]]
     parts: list[facts.Part]
     # What is worth keeping for the next build.
     cache: dict[str, bytes]
@@ -42,6 +43,7 @@ class Extracted(NamedTuple):
     def release(self) -> None:
         """Free the facts, once they are in a store."""
         self.rows.clear()
+        self.lines.clear()
         self.parts.clear()
 
 
@@ -95,7 +97,7 @@ def extract_repository(
         from konstruct.extract import repository
     with _as_user_error():
         found = repository.extract_repository(files, chosen, cache, progress, stored)
-    return Extracted(found.facts.rows, found.parts, found.kept)
+    return Extracted(found.facts.rows, found.facts.lines, found.parts, found.kept)
 
 
 def read_repository(files: Workspace, chosen: Settings, cache: dict[str, bytes]) -> Inputs:
@@ -113,7 +115,7 @@ def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]])
     else:
         from konstruct.extract import repository
     found = repository.extract_sql(sql, dialect, schema)
-    return Extracted(found.facts.rows, found.parts, {})
+    return Extracted(found.facts.rows, found.facts.lines, found.parts, {})
 
 
 if TYPE_CHECKING:

@@ -30,7 +30,8 @@ def stored_keys(path: Path) -> set[str]:
 
 
 def fill(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> None:
-    shared, own = loading.packed(extracted.rows), loading.packed_parts(extracted.parts)
+    shared = loading.packed(extracted.rows, extracted.lines)
+    own = loading.packed_parts(extracted.parts)
     connection.execute(f"""
         CREATE TABLE konstruct_build AS FROM (VALUES
             ('format_version', '{FORMAT_VERSION}'), ('engine', {literal(engine)}), ('content', '')
@@ -47,7 +48,8 @@ def fill(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> N
 
 def patch(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> set[str]:
     """Return the tables that may have changed."""
-    shared, own = loading.packed(extracted.rows), loading.packed_parts(extracted.parts)
+    shared = loading.packed(extracted.rows, extracted.lines)
+    own = loading.packed_parts(extracted.parts)
     before = dict(connection.execute("FROM konstruct_digests").fetchall())
     part_tables = {name for name, digest in before.items() if digest == _OF_PARTS} | own.keys()
     now = loading.digests(shared) | dict.fromkeys(part_tables, _OF_PARTS)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import posixpath
 import re
+import zlib
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -11,7 +12,6 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..facts import Facts
-from ..stamps import stamp
 from ..workspace import Workspace
 from . import causes
 from .jinja.relations import unquoted
@@ -92,7 +92,7 @@ class CatalogColumn(msgspec.Struct, gc=False):
 
 
 class CatalogEntry(msgspec.Struct):
-    columns: dict[str, CatalogColumn] = {}
+    columns: msgspec.Raw = msgspec.Raw(b"{}")
 
 
 class Catalog(msgspec.Struct):
@@ -102,12 +102,16 @@ class Catalog(msgspec.Struct):
 
     def columns(self, unique_id: str) -> dict[str, str]:
         entry = self.nodes.get(unique_id) or self.sources.get(unique_id) or CatalogEntry()
-        columns = sorted(entry.columns.items(), key=lambda item: item[1].index)
+        try:
+            listed = msgspec.json.decode(entry.columns, type=dict[str, CatalogColumn])
+        except msgspec.ValidationError:
+            return {}
+        columns = sorted(listed.items(), key=lambda item: item[1].index)
         # BigQuery lists each field of a record as a column, after the record itself.
         return {
             unquoted(name).lower(): column.type or ""
             for name, column in columns
-            if "." not in name or name.partition(".")[0] not in entry.columns
+            if "." not in name or name.partition(".")[0] not in listed
         }
 
 
@@ -118,6 +122,7 @@ class Artifacts:
     manifest_stamp: str = ""
     catalog: Catalog = field(default_factory=Catalog)
     catalog_file: str = ""
+    catalog_stamp: str = ""
 
 
 _Artifact = TypeVar("_Artifact", Manifest, Catalog)
@@ -127,6 +132,8 @@ class ArtifactFinder:
     def __init__(self, workspace: Workspace, facts: Facts) -> None:
         self._workspace = workspace
         self._facts = facts
+        # By content, so that a copy of the repository can use this one's cache.
+        self._stamps: dict[str, str] = {}
         self._manifests: dict[str, Manifest | None] = {}
         # Projects that publish their docs commit a manifest, often outside their own folder.
         self._committed = [
@@ -171,10 +178,11 @@ class ArtifactFinder:
 
     def _with_catalog(self, artifacts: Artifacts, folder: str) -> Artifacts:
         if artifacts.manifest_file:
-            artifacts.manifest_stamp = stamp(self._workspace.path(artifacts.manifest_file))
+            artifacts.manifest_stamp = self._stamps[artifacts.manifest_file]
         file = posixpath.join(folder, "catalog.json")
         if catalog := self._decode(file, Catalog, is_expected=True):
             artifacts.catalog, artifacts.catalog_file = catalog, file
+            artifacts.catalog_stamp = self._stamps[file]
         return artifacts
 
     def _manifest(self, file: str, is_expected: bool = False) -> Manifest | None:
@@ -198,7 +206,9 @@ class ArtifactFinder:
                     return None
             if path.stat().st_size > MAX_ARTIFACT_BYTES:
                 raise ValueError(f"it is over the limit of {MAX_ARTIFACT_BYTES >> 30} GB")
-            return msgspec.json.decode(path.read_bytes().removeprefix(b"\xef\xbb\xbf"), type=kind)
+            data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
+            self._stamps[file] = f"{len(data)}:{zlib.crc32(data)}"
+            return msgspec.json.decode(data, type=kind)
         except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
             reason = getattr(error, "strerror", None) or str(error)
             self._facts.gap(file, 1, causes.BAD_ARTIFACT, reason)

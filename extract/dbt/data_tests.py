@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from typing import Any
 
-from ..facts import Facts
 from ..workspace import Workspace
 from .documents import Items, as_bool, as_dict, as_list, line_of
 from .jinja.adapter import relation_id
@@ -31,11 +30,12 @@ _TARGET = re.compile(r"(.*)\(([^()]*)\)\s*", re.DOTALL)
 
 
 class DataTests:
-    def __init__(self, values: Values, facts: Facts) -> None:
+    def __init__(self, values: Values, taken: Counter[str]) -> None:
         self._values = values
         self._project = values.project
-        self._facts = facts
-        self._taken: Counter[str] = Counter()
+        self._facts = values.facts
+        # How often each id has been given out.
+        self._taken = taken
 
     def declare_singular(self, workspace: Workspace) -> None:
         for package in self._project.packages:

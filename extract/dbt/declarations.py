@@ -20,7 +20,12 @@ _WRITING_HOOK = re.compile(r"(?:^|;)\s*(update|insert\s+into|merge\s+into|delete
 
 class Declarations:
     def __init__(
-        self, values: Values, workspace: Workspace, inputs: Inputs, built: set[str]
+        self,
+        values: Values,
+        workspace: Workspace,
+        inputs: Inputs,
+        built: set[str],
+        tests: DataTests,
     ) -> None:
         self._values = values
         self._project = values.project
@@ -29,7 +34,7 @@ class Declarations:
         self._facts = inputs.facts
         # Relations that a project builds. Another's source may be one of them.
         self._built = built
-        self.tests = DataTests(values, inputs.facts)
+        self.tests = tests
 
     def declare(self, node: Node) -> None:
         id, add = node.relation.id, self._facts.add

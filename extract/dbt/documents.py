@@ -1,5 +1,7 @@
 """YAML documents that remember their lines."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import yaml
@@ -27,6 +29,17 @@ class Items(list[Any]):
     """A sequence, and the line of each item."""
 
     lines: list[int]
+
+
+class Later:
+    """A sequence that is made when `as_list` first wants it. Most builds need few column lists."""
+
+    def __init__(self, make: Callable[[], Items]) -> None:
+        self._make = make
+
+    @cached_property
+    def items(self) -> Items:
+        return self._make()
 
 
 def read_yaml(workspace: Workspace, file: str, facts: Facts) -> Entry:
@@ -122,8 +135,8 @@ def plain(value: Any, depth: int = 0) -> Any:
         return None
     if isinstance(value, dict):
         return {str(key): plain(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item, depth + 1) for item in value]
+    if isinstance(value, list | tuple | Later):
+        return [plain(item, depth + 1) for item in as_list(value)]
     return None if callable(value) else str(value)
 
 
@@ -135,6 +148,8 @@ def as_list(value: Any) -> list[Any]:
     """dbt takes one value wherever it takes a list."""
     if isinstance(value, list):
         return value
+    if isinstance(value, Later):
+        return value.items
     return [] if value is None else list(value) if isinstance(value, tuple) else [value]
 
 

@@ -50,19 +50,10 @@ class Models:
 
     def read(self, nodes: list[Node], inputs: Inputs, memo: Memo) -> None:
         project = self._project
-        names = [
-            (
-                node.unique_id,
-                node.is_latest,
-                node.relation.database,
-                node.relation.schema,
-                node.relation.identifier,
-            )
-            for owner in (project, *project.neighbours.values())
-            for node in owner.nodes
-        ]
         manifest = project.settings.compiled and project.artifacts.manifest_stamp
-        shared = fingerprint(project.fingerprint, manifest, names, sorted(project.disabled))
+        shared = fingerprint(
+            project.setting, manifest, manifest and project.artifacts.catalog_stamp
+        )
         graph = cache(lambda: fingerprint([node.fingerprint() for node in project.nodes]))
         jobs = []
         for node in nodes:

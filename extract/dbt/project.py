@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from ..memo import fingerprint
+from ..memo import digest, fingerprint
 from ..settings import Settings
 from .artifacts import Artifacts, ManifestNode
 from .documents import as_bool, as_dict
@@ -79,7 +79,17 @@ class Node:
     def fingerprint(self) -> str:
         """Return a text that changes with all that the node's template can see of it."""
         place = self.unique_id, self.file, self.line, self.fqn
-        return fingerprint(place, self.code, self.config, self.properties_digest)
+        return fingerprint(place, self._code_digest, self.config, self.properties_digest)
+
+    @cached_property
+    def _code_digest(self) -> str | None:
+        return self.code and digest(self.code.encode(errors="replace"))
+
+    @property
+    def declared_fingerprint(self) -> str:
+        """The same for what it declares, once it is configured and named."""
+        place = self.unique_id, self.file, self.line, self.fqn, self.language, self.relation.id
+        return repr((place, self.config, self.properties_digest))
 
     @property
     def is_enabled(self) -> bool:
@@ -120,6 +130,15 @@ class Project:
         return fingerprint(
             packages, self.macros.packages, self.docs, target, self.settings.dbt, today
         )
+
+    @cached_property
+    def setting(self) -> str:
+        """The same, with what `ref` and `source` give. Ask only once all nodes are named."""
+        owners = dict.fromkeys((self, *self.neighbours.values()))
+        names = [
+            (n.unique_id, n.is_latest, *_place(n.relation)) for owner in owners for n in owner.nodes
+        ]
+        return fingerprint(self.fingerprint, names, sorted(self.disabled))
 
     def keep_enabled(self) -> None:
         """Drop disabled nodes, and make the others available to `find`."""
@@ -164,3 +183,7 @@ class Project:
         if not database and schema.lower().startswith(UNKNOWN_SCHEMA):
             schema = schema[len(UNKNOWN_SCHEMA) + 1 :]
         return database, schema
+
+
+def _place(relation: Relation) -> tuple[object, ...]:
+    return relation.database, relation.schema, relation.identifier

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ..facts import Facts
 from ..memo import Job, Memo, fingerprint
 from ..workspace import Workspace
 from . import causes
-from .documents import Entry, Items, parse_mapping, plain
+from .documents import Entry, Items, Later, named, parse_mapping, plain
 
 _SECTIONS = ("models", "seeds", "snapshots", "sources", "exposures")
 _LINE = "\0"  # YAML cannot hold this character unescaped.
@@ -34,7 +36,12 @@ def read_properties(
 
 def _parsed(text: str) -> tuple[dict[str, Any], int, str]:
     document, line, problem = parse_mapping(text)
-    return {key: _packed(document[key]) for key in _SECTIONS if key in document}, line, problem
+    sections = {key: _packed(document[key]) for key in _SECTIONS if key in document}
+    tables = [t for source in named(sections.get("sources")) for t in named(source.get("tables"))]
+    for entry in [*named(sections.get("models")), *tables]:
+        if type(entry.get("columns")) is list:
+            entry["columns"] = msgspec.msgpack.encode(entry["columns"])
+    return sections, line, problem
 
 
 def _packed(value: Any) -> Any:
@@ -57,4 +64,6 @@ def _unpacked(value: Any) -> Any:
         items = Items(map(_unpacked, value[:-1]))
         items.lines = value[-1]
         return items
+    if type(value) is bytes:
+        return Later(lambda: _unpacked(msgspec.msgpack.decode(value)))
     return value

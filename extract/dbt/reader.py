@@ -10,7 +10,7 @@ from ..settings import Settings
 from ..workspace import Workspace
 from .artifacts import ArtifactFinder, project_name
 from .configs import Configurer
-from .declarations import Declarations
+from .declaring import Declaring
 from .jinja.macros import stand_ins
 from .jinja.templates import Templates
 from .models import Models
@@ -40,16 +40,15 @@ def read_projects(workspace: Workspace, settings: Settings, inputs: Inputs) -> N
     built = {node.relation.id for node in nodes if node.kind != "source"}
     seen: set[str] = set()
     for values in loaded:
-        declarations = Declarations(values, workspace, inputs, built)
-        models = []
+        own = []
         for node in values.project.nodes:
             # Two projects that install one package may build the same relation.
             if node.kind == "source" or node.relation.id not in seen:
-                declarations.declare(node)
-                models += [node] if node.kind in ("model", "snapshot") else []
+                own.append(node)
             if node.kind != "source":
                 seen.add(node.relation.id)
-        declarations.tests.declare_singular(workspace)
+        Declaring(templates, values.project, workspace, built).declare(own, inputs, memo)
+        models = [node for node in own if node.kind in ("model", "snapshot")]
         Models(templates, values.project).read(models, inputs, memo)
 
 

@@ -36,15 +36,15 @@ class Part(Protocol):
     def rows(self) -> Mapping[str, bytes] | None: ...
 
 
-def packed(rows: Inputs) -> Packed:
-    refuse_unknown_inputs(rules(), rows)
-    found = {}
+def packed(rows: Inputs, more: Packed | None = None) -> Packed:
+    found = dict(more or {})
+    refuse_unknown_inputs(rules(), {**rows, **found})
     for name, listed in rows.items():
         declaration = rules().relations[name]
         # One extractor makes rows of one form, so that a few tell of all.
         refuse_misfits(declaration, [*listed[:100], *listed[-100:]])
         if listed:
-            found[name] = [msgspec.json.Encoder().encode_lines(listed)]
+            found[name] = [*found.get(name, ()), msgspec.json.Encoder().encode_lines(listed)]
     return found
 
 

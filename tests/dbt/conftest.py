@@ -1,3 +1,4 @@
+import json
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,7 +35,8 @@ class Found:
         return sql.replace('"db"."main".', "").replace('"', "")
 
     def rows(self, relation):
-        return set(self.inputs.facts.rows[relation])
+        packed = b"".join(self.inputs.facts.lines[relation]).splitlines()
+        return {*self.inputs.facts.rows[relation], *(tuple(json.loads(row)) for row in packed)}
 
     def table(self, id):
         return next((table for table in self.inputs.tables if table.id == id), Table(id))

@@ -4,7 +4,6 @@ import random
 
 import pytest
 from konstruct import Project
-from konstruct.extract import memo
 from konstruct.extract.facts import InputError
 
 NO_ROOT = {"dbt_project.yml": None, "profiles.yml": None}
@@ -179,12 +178,12 @@ def test_the_cache_and_the_workers_change_no_answer(read, monkeypatch):
         "konstruct.toml": lambda n: f"dbt.schema = 's{n}'",
     }
     choose, kept = random.Random(6), {}
-    monkeypatch.setattr(memo, "PARALLEL_FROM", 0)
+    monkeypatch.setattr("konstruct.extract.workers.PARALLEL_FROM", 0)
     for _ in range(40):
         file = choose.choice(list(edits))
         incremental = read({file: edits[file](choose.randrange(3))}, cache=kept).inputs
         with monkeypatch.context() as serial:
-            serial.setattr(memo, "PARALLEL_FROM", 10**9)
+            serial.setattr("konstruct.extract.workers.PARALLEL_FROM", 10**9)
             full = read({}).inputs
         assert (incremental.scripts, incremental.facts.rows) == (full.scripts, full.facts.rows)
         kept = incremental.kept

@@ -25,7 +25,8 @@ class Binding:
         self._index_names()
 
     def _index_names(self) -> None:
-        self.index = {name: at for at, name in reversed(list(enumerate(self.names)))}
+        places = range(len(self.names) - 1, -1, -1)
+        self.index = dict(zip(reversed(self.names), places, strict=True))
 
     @property
     def label(self) -> str:

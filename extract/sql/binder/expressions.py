@@ -57,6 +57,9 @@ def _latest_input(frame: Frame, ref: Ref | None) -> int:
 
 def _bind(frame: Frame, value: Value, expr: Expr, given: tuple[int, Ref] | None) -> None:
     value.expr = expr
+    if not (expr.template or given) and isinstance(name := expr.operands[0], Name):
+        value.read(1, frame.resolve(name, expr.usages[0]), name.line)
+        return
     for number, (operand, usage) in enumerate(zip(expr.operands, expr.usages, strict=True), 1):
         if given and given[0] == number:
             value.read(number, given[1])

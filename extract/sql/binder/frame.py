@@ -27,14 +27,26 @@ class Cte:
     unfinished: bool = False
 
 
+@dataclass
+class Import:
+    """A CTE that is all of a table whose columns are known. Its readers scan the table."""
+
+    relation: str
+    line: int
+    is_read: bool = False
+
+
+Ctes = dict[str, Cte | Import]
+
+
 @dataclass(eq=False)
 class Frame:
     """The names that one query can see."""
 
     scope: Scope
     outer: Frame | None
-    ctes: dict[str, Cte]
-    bind_query: Callable[[Query, Frame | None, dict[str, Cte]], Scope]
+    ctes: Ctes
+    bind_query: Callable[[Query, Frame | None, Ctes], Scope]
     bindings: list[Binding] = field(default_factory=list)
     # The columns that USING has merged, and the join at which each was.
     merged: dict[str, Ref] = field(default_factory=dict)
@@ -66,6 +78,8 @@ class Frame:
 
     def resolve(self, name: Name, usage: Usage) -> Ref:
         parts, line = name.parts, name.line
+        if len(parts) == 2 and (binding := self.binding(parts[:1])) and parts[1] in binding.index:
+            return binding.ref(binding.index[parts[1]])
         if len(parts) > 1 and (ref := self._qualified(parts, line)):
             return ref
         rules = self.scope.recorder.rules
@@ -106,6 +120,8 @@ class Frame:
 
     def _unqualified(self, name: Name, usage: Usage, may_guess: bool) -> Ref | None:
         word, line = name.parts[0], name.line
+        if not self.named and word not in self.aliases and (ref := self.column(word, line)):
+            return ref
         is_pseudo = _is_pseudo(name.parts, self.scope.recorder.rules.pseudo_columns)
         may_guess = (may_guess or usage.guessed) and (name.quoted or not is_pseudo)
         frames = list(self.enclosing())

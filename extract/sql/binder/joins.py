@@ -3,6 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
+from msgspec import structs
+
 from ...inputs import UNKNOWN_MACRO
 from ..catalog import STAR, Chance
 from ..causes import OPAQUE_FUNCTION, UNKNOWN_COLUMNS
@@ -10,7 +12,7 @@ from ..outline.model import Function, Joined, Name, Source, Table, Usage
 from ..templates import placeholder
 from .bindings import Binding
 from .expressions import clause, condition, project
-from .frame import Frame
+from .frame import Frame, Import
 from .graph import Input, Opening, Output, Ref, Scope
 from .stars import struct_columns
 
@@ -62,7 +64,10 @@ def _bindings(frame: Frame, source: Source, role: str) -> list[Binding]:
     elif not isinstance(body, Table):
         child = frame.bind_query(body, frame if source.lateral else frame.outer, frame.ctes)
         binding = Binding(scope.nest(child, role, source.line), source.alias)
-    elif not body.stored and (cte := frame.ctes.get(body.name)):
+    elif isinstance(cte := None if body.stored else frame.ctes.get(body.name), Import):
+        cte.is_read = True
+        binding = _stored(frame, cte.relation, role, structs.replace(source, line=cte.line))
+    elif cte:
         binding = Binding(scope.nest(cte.scope, role, source.line), source.alias)
         binding.rename(cte.columns, source.line)
         if cte.unfinished:

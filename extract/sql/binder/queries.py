@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from ..catalog import STAR, Chance
 from ..causes import MISMATCHED_COLUMNS
-from ..outline.model import Query, Select, SetOperation, With
+from ..outline.model import Query, Select, SetOperation, Source, Star, Table, With
 from ..templates import placeholder
 from .bindings import Binding, listing
-from .frame import Cte, Frame
+from .frame import Cte, Ctes, Frame, Import
 from .graph import Opening, Output, Recorder, Ref, Scope
 from .positions import align
 from .select import bind_select
@@ -18,10 +18,39 @@ class Queries:
         self.recorder = recorder
         # Lets a recursive CTE see itself, as soon as its first branch has given it columns.
         self._on_first_branch: Callable[[Scope], None] | None = None
+        self._imports: list[tuple[Import, Query, str]] = []
 
-    def bind(
-        self, query: Query, outer: Frame | None, ctes: dict[str, Cte], name: str = ""
-    ) -> Scope:
+    def result(self, query: Query) -> Scope:
+        """Bind a statement's whole query.
+
+        dbt's style begins and ends a model with plain stars. Passing over them halves its facts.
+        """
+        body, ctes = self._bind_ctes(query, None, {})
+        whole = _whole_table(body)
+        last = ctes.get(whole[1].name) if whole and not whole[1].stored else None
+        if isinstance(last, Cte) and not last.columns and _is_plain(last.scope):
+            scope = last.scope
+        else:
+            scope = self.bind(body, None, ctes)
+        self._bind_unread_imports()
+        return scope
+
+    def _bind_unread_imports(self) -> None:
+        for found, query, name in self._imports:
+            if not found.is_read:
+                self.bind(query, None, {}, name)
+
+    def _import(self, query: Query, name: str) -> Import | None:
+        whole, recorder = _whole_table(query), self.recorder
+        if not (whole and whole[1].stored):
+            return None
+        relation = recorder.resolve(whole[1].name)
+        if recorder.catalog.shape(relation, recorder.script.file).others:
+            return None
+        self._imports.append((Import(relation, whole[0].line), query, name))
+        return self._imports[-1][0]
+
+    def bind(self, query: Query, outer: Frame | None, ctes: Ctes, name: str = "") -> Scope:
         query, ctes = self._bind_ctes(query, outer, ctes)
         if isinstance(query, SetOperation):
             return self._set_operation(query, outer, ctes, name)
@@ -31,22 +60,25 @@ class Queries:
         """Bind the FROM and WHERE of an UPDATE or MERGE, and return the names in sight."""
         select, ctes = self._bind_ctes(query, None, {})
         assert isinstance(select, Select)
-        return self._select(select, None, ctes, "")
+        frame = self._select(select, None, ctes, "")
+        self._bind_unread_imports()
+        return frame
 
-    def _select(
-        self, select: Select, outer: Frame | None, ctes: dict[str, Cte], name: str
-    ) -> Frame:
+    def _select(self, select: Select, outer: Frame | None, ctes: Ctes, name: str) -> Frame:
         frame = Frame(Scope(self.recorder, "select", name, select.line), outer, ctes, self.bind)
         bind_select(frame, select)
         return frame
 
     def _bind_ctes(
-        self, query: Query, outer: Frame | None, ctes: dict[str, Cte]
-    ) -> tuple[Select | SetOperation, dict[str, Cte]]:
+        self, query: Query, outer: Frame | None, ctes: Ctes
+    ) -> tuple[Select | SetOperation, Ctes]:
         while isinstance(query, With):
             ctes = dict(ctes)
             waiting = self._on_first_branch
             for cte in query.ctes:
+                if not cte.columns and (imported := self._import(cte.query, cte.name)):
+                    ctes[cte.name] = imported
+                    continue
 
                 def start(
                     scope: Scope, name: str = cte.name, columns: tuple[str, ...] = cte.columns
@@ -60,7 +92,7 @@ class Queries:
         return query, ctes
 
     def _set_operation(
-        self, operation: SetOperation, outer: Frame | None, ctes: dict[str, Cte], name: str
+        self, operation: SetOperation, outer: Frame | None, ctes: Ctes, name: str
     ) -> Scope:
         on_first_branch, self._on_first_branch = self._on_first_branch, None
         kind = "recursive" if on_first_branch else operation.kind
@@ -72,6 +104,22 @@ class Queries:
                 on_first_branch = None
         combined.finish()
         return combined.scope
+
+
+def _whole_table(query: Query) -> tuple[Source, Table] | None:
+    """Return the table or CTE of which `query` is a plain `SELECT *`."""
+    if not (isinstance(query, Select) and len(query.sources) == len(query.items) == 1):
+        return None
+    source, star = query.sources[0], query.items[0]
+    if not (isinstance(source.body, Table) and isinstance(star, Star)):
+        return None
+    plain = Source(source.body, source.line, source.alias, lateral=source.lateral)
+    is_plain = query == Select(query.line, [plain], [Star(line=star.line)])
+    return (source, source.body) if is_plain else None
+
+
+def _is_plain(scope: Scope) -> bool:
+    return scope.kind == "select" and not scope.openings
 
 
 class _Combined:

@@ -64,7 +64,7 @@ class Writer:
         if query is None:
             return None
         if not assignments:
-            return Queries(self.recorder).bind(query, None, {})
+            return Queries(self.recorder).result(query)
         frame = Queries(self.recorder).frame(query)
         self.shape = self.recorder.catalog.shape(self.target, self.recorder.script.file)
         for assignment in assignments:
