@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 # A call of a function named with this prefix stands for a macro that could not be rendered.
 # Those of its arguments that are columns become assumed edges; the others are ignored.
 UNKNOWN_MACRO = "unknown_macro__"
+# A relation with this property lives in a BI tool, so no SQL means it by a shorter name.
+BI_PROPERTY = "bi"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,10 @@ class Script:
     session: str = ""
     # What was lost in making this text. Each is a gap of every relation that it writes.
     doubts: tuple[tuple[Cause, str], ...] = ()
+    # It stands for a part of a BI model, whose tables are named as in production.
+    is_bi: bool = False
+    # A BI tool lines up the rows of its inputs, so a comma between them is no cross join.
+    is_aligned: bool = False
 
     @property
     def temp_scope(self) -> str:

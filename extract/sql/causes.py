@@ -18,6 +18,11 @@ MISSING_COLUMN = Cause(
 AMBIGUOUS_RELATION = Cause(
     "Names that fit several relations", "Qualify the name with its schema or database."
 )
+OTHER_ENVIRONMENT = Cause(
+    "BI tables that have a namesake in another database or schema",
+    "If they are one table, give production's `target`, `database` or `schema` under [dbt] in "
+    "konstruct.toml. If not, declare the BI tool's table as a dbt source or with CREATE TABLE.",
+)
 MISMATCHED_COLUMNS = Cause(
     "Columns that cannot be matched by position",
     "Name the columns on both sides, or declare the columns of the tables involved.",

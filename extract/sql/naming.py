@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..facts import Facts
-from .causes import AMBIGUOUS_RELATION
+from ..inputs import BI_PROPERTY
+from .causes import AMBIGUOUS_RELATION, OTHER_ENVIRONMENT
 from .dialects import DEFAULT_SCHEMAS
 from .heads import Placed
 
@@ -21,7 +22,8 @@ class Names:
     """Maps each spelling to an id: the longest spelling of the same relation."""
 
     def __init__(self, declared: Iterable[str], placed: list[Placed], facts: Facts) -> None:
-        self._declared = set(declared)
+        in_bi = {row[0] for row in facts.rows["property"] if row[1] == BI_PROPERTY}
+        self._declared = {id for id in declared if id not in in_bi}
         self._defined = set(self._declared)
         self._ids: dict[str, str] = {}
         self._temps: dict[tuple[str, str], str] = {}
@@ -32,6 +34,7 @@ class Names:
         for item in placed:
             statement = item.statement
             names = [name for name in (statement.target, *statement.tables) if name]
+            names = [name for name in names if name not in in_bi]
             for name in names:
                 first_use.setdefault(name, item)
             if len({*map(_last, names)}) < len({*names}):
@@ -42,6 +45,8 @@ class Names:
                 written.add(statement.target)
         self._name_temps(placed)
         self._join_spellings(first_use, written, facts)
+        if in_bi:
+            self._join_production_names(first_use, written, facts)
         self._name_targets(placed, set(first_use) - written)
 
     def resolve(self, file: str, name: str) -> str:
@@ -85,6 +90,35 @@ class Names:
                     reason = f"{name} could be {' or '.join(ids)}, and is linked to none"
                     line = item.script.line(item.statement.line)
                     facts.gap(item.script.file, line, AMBIGUOUS_RELATION, reason, name)
+
+    def _join_production_names(
+        self, first_use: dict[str, Placed], written: set[str], facts: Facts
+    ) -> None:
+        """A BI tool names the database and schema, which the repository may leave out."""
+        known = defaultdict(set)
+        for name in self._defined | written:
+            known[_last(name)].add(self._ids.get(name, name))
+        # BI scripts come last, so these are the names that no other SQL uses.
+        outside = defaultdict(list)
+        for name, item in first_use.items():
+            id = self._ids.get(name, name)
+            if item.script.is_bi and id not in known[_last(name)]:
+                outside[id].append(name)
+        fitting = {
+            id: max((k for k in known[_last(id)] if _ends(id, k)), key=len, default="")
+            for id in outside
+        }
+        rivals = Counter(fitting.values())
+        for id, spellings in outside.items():
+            if fitting[id] and rivals[fitting[id]] == 1:
+                self._ids |= dict.fromkeys(spellings, fitting[id])
+            elif "." in id and (namesakes := known[_last(id)]):
+                item = first_use[spellings[0]]
+                reason = f"{id} is not linked to {' or '.join(sorted(namesakes))}"
+                line = item.script.line(item.statement.line)
+                facts.gap(item.script.file, line, OTHER_ENVIRONMENT, reason, id)
+                for namesake in namesakes:
+                    facts.add("may_touch", item.script.file, namesake)
 
     def _may_be(self, short: str, long: str, written: set[str]) -> bool:
         if not _ends(long, short) or (long, short) in self._apart:

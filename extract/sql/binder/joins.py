@@ -41,6 +41,8 @@ def bind_from(frame: Frame, sources: list[Source], optional: frozenset[str] = fr
 def note_cross_joins(frame: Frame) -> None:
     """Record each cross join, unless the WHERE ties it to another input, as in old-style joins."""
     scope = frame.scope
+    if scope.recorder.script.is_aligned:
+        return
     read = [
         {ref.input for _, ref in found.reads} for found in scope.clauses if "WHERE" in found.keyword
     ]
