@@ -78,6 +78,18 @@ class DeferredModel:
     render: Callable[[Lookup, Facts], Sequence[Script]]
 
 
+@dataclass(frozen=True)
+class Relations:
+    """What is known once all the SQL is bound."""
+
+    ids: Collection[str]
+    # Those that the repository makes from a query or a seed, and those that it adds rows to.
+    built: Collection[str]
+    written: Collection[str]
+    # Declared ones, and those that queries were seen to read.
+    columns: Callable[[str], list[str]]
+
+
 @dataclass
 class Inputs:
     """Everything that the readers found."""
@@ -87,6 +99,8 @@ class Inputs:
     tables: list[Table] = field(default_factory=list)
     scripts: list[Script] = field(default_factory=list)
     deferred: list[DeferredModel] = field(default_factory=list)
+    # Each gives statements that no other depends on, and that need to know every column.
+    closing: list[Callable[[Relations], Sequence[Script]]] = field(default_factory=list)
     # For the readers of tools that start dbt.
     dbt_projects: list["Project"] = field(default_factory=list)
     # For `verify`, which samples them.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ..facts import Part
-from ..inputs import DeferredModel, Inputs, Script
+from ..inputs import DeferredModel, Inputs, Relations, Script
 from ..memo import Advance, Memo
 from ..workers import Workers
 from .binder.graph import Recorder, StarReading, id_prefix
@@ -58,6 +58,7 @@ class Analysis:
                 self.progress("Binding", done := done + len(wave), len(units))
         for writer in self._open:
             writer.pass_on_seen_columns()
+        self._bind_closing()
         for writer in self._open:
             writer.warn_of_stars()
             self._finish(writer.recorder)
@@ -102,6 +103,19 @@ class Analysis:
             else:
                 self._bind_in_place(item)
             is_disturbed |= bool(effects.seen or not effects.key or not item.script.is_model)
+
+    def _bind_closing(self) -> None:
+        declared = self.facts.rows["declared"]
+        built = {str(row[0]) for row in declared if row[1] not in ("source", "table")}
+        queries = [item for item in self.placed if item.statement.tables]
+        built |= {item.target for item in queries if item.statement.action == "create"}
+        written = {item.target for item in queries if item.statement.action in ("insert", "merge")}
+        relations = Relations(self.catalog.relations, built, written, self.catalog.columns)
+        for close in self.inputs.closing:
+            for item in self._place(close(relations)):
+                item.target = item.script.target
+                self._record_script(item)
+                self._bind_in_place(item)
 
     def _isolated(
         self, items: list[Placed], tasks: Sequence[Task | None], workers: Workers

@@ -77,6 +77,10 @@ class Catalog:
         shape = self.shape(relation)
         return Table(relation, dict(shape.columns), shape.others == Chance.NONE)
 
+    def columns(self, relation: str) -> list[str]:
+        shape = self.shape(relation)
+        return list(dict.fromkeys([*shape.columns, *sorted(shape.seen)]))
+
     def _declared_shape(self, relation: str) -> Shape:
         table = self.declared.get(relation)
         if table is None or not table.columns:
