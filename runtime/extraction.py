@@ -12,16 +12,51 @@ from .errors import KonstructError
 
 # Checkers see the folders under their own names; Python sees them inside the package.
 if TYPE_CHECKING:
-    from extract import facts, stack, stamps
-    from extract.inputs import Inputs as Inputs
+    import extract as _late
+    from extract import facts, renaming, stack, stamps
+    from extract.inputs import Inputs
+    from extract.repository import read_sql
+    from extract.runnable import Runnable, Runnables
     from extract.settings import Settings
-    from extract.sql import templates
+    from extract.sql import canonical, printing, setup, templates
+    from extract.warehouses.clients import connect
+    from extract.warehouses.clients.base import Client, Wanted
+    from extract.warehouses.matching import Warehouse
+    from extract.warehouses.metadata import Stored
     from extract.workspace import Workspace
 else:
     from konstruct.extract import facts, stack, stamps
-    from konstruct.extract.sql import templates
 
-__all__ = ["Progress", "Rows", "Settings", "Workspace", "stamp", "templates", "with_room"]
+    class _Modules:
+        def __getattr__(self, name: str) -> object:
+            return import_module(f"konstruct.extract.{name}")
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(name)
+        module, _, member = _HOMES[name].partition(":")
+        return getattr(getattr(_late, module), member) if member else getattr(_late, module)
+
+    _late = _Modules()
+
+_HOMES = {
+    "Client": "warehouses.clients.base:Client",
+    "Inputs": "inputs:Inputs",
+    "Runnable": "runnable:Runnable",
+    "Runnables": "runnable:Runnables",
+    "Settings": "settings:Settings",
+    "Stored": "warehouses.metadata:Stored",
+    "Wanted": "warehouses.clients.base:Wanted",
+    "Warehouse": "warehouses.matching:Warehouse",
+    "Workspace": "workspace:Workspace",
+    "canonical": "sql.canonical",
+    "connect": "warehouses.clients:connect",
+    "printing": "sql.printing",
+    "read_sql": "repository:read_sql",
+    "renaming": "renaming",
+    "setup": "sql.setup",
+    "templates": "sql.templates",
+}
 
 OUTPUT_FOLDER = stamps.OUTPUT_FOLDER
 SETTINGS_FILE = stamps.SETTINGS_FILE
@@ -56,29 +91,17 @@ def _as_user_error() -> Iterator[None]:
 
 
 def read_settings(root: Path) -> Settings:
-    if TYPE_CHECKING:
-        from extract import settings
-    else:
-        from konstruct.extract import settings
     with _as_user_error():
-        return settings.read_settings(root)
+        return _late.settings.read_settings(root)
 
 
 def dialect_named(name: str) -> str:
-    if TYPE_CHECKING:
-        from extract import settings
-    else:
-        from konstruct.extract import settings
     with _as_user_error():
-        return settings.dialect_named(name)
+        return _late.settings.dialect_named(name)
 
 
 def workspace(root: Path, chosen: Settings) -> Workspace:
-    if TYPE_CHECKING:
-        from extract import workspace
-    else:
-        from konstruct.extract import workspace
-    found = workspace.Workspace(root, chosen.exclude, chosen.repositories)
+    found = _late.workspace.Workspace(root, chosen.exclude, chosen.repositories)
     found.path(SETTINGS_FILE)
     return found
 
@@ -91,62 +114,16 @@ def extract_repository(
     stored: Collection[str] = (),
 ) -> Extracted:
     """Return the facts of a repository, but for the parts whose keys are `stored`."""
-    if TYPE_CHECKING:
-        from extract import repository
-    else:
-        from konstruct.extract import repository
     with _as_user_error():
-        found = repository.extract_repository(files, chosen, cache, progress, stored)
+        found = _late.repository.extract_repository(files, chosen, cache, progress, stored)
     return Extracted(found.facts.rows, found.facts.lines, found.parts, found.kept)
 
 
 def read_repository(files: Workspace, chosen: Settings, cache: dict[str, bytes]) -> Inputs:
-    if TYPE_CHECKING:
-        from extract import repository
-    else:
-        from konstruct.extract import repository
     with _as_user_error():
-        return repository.read_repository(files, chosen, cache)
+        return _late.repository.read_repository(files, chosen, cache)
 
 
 def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Extracted:
-    if TYPE_CHECKING:
-        from extract import repository
-    else:
-        from konstruct.extract import repository
-    found = repository.extract_sql(sql, dialect, schema)
+    found = _late.repository.extract_sql(sql, dialect, schema)
     return Extracted(found.facts.rows, found.facts.lines, found.parts, {})
-
-
-if TYPE_CHECKING:
-    from extract import renaming as renaming
-    from extract.repository import read_sql as read_sql
-    from extract.runnable import Runnable as Runnable
-    from extract.runnable import Runnables as Runnables
-    from extract.sql import canonical as canonical
-    from extract.sql import setup as setup
-    from extract.warehouses.clients import connect as connect
-    from extract.warehouses.clients.base import Client as Client
-    from extract.warehouses.clients.base import Wanted as Wanted
-    from extract.warehouses.matching import Warehouse as Warehouse
-    from extract.warehouses.metadata import Stored as Stored
-else:
-    _LATE = {"canonical": "sql.canonical", "renaming": "renaming", "setup": "sql.setup"}
-    _LATE |= {
-        "Inputs": "inputs:Inputs",
-        "read_sql": "repository:read_sql",
-        "Runnable": "runnable:Runnable",
-        "Runnables": "runnable:Runnables",
-        "connect": "warehouses.clients:connect",
-        "Client": "warehouses.clients.base:Client",
-        "Wanted": "warehouses.clients.base:Wanted",
-        "Warehouse": "warehouses.matching:Warehouse",
-        "Stored": "warehouses.metadata:Stored",
-    }
-
-    def __getattr__(name: str) -> object:
-        if name not in _LATE:
-            raise AttributeError(name)
-        module, _, member = _LATE[name].partition(":")
-        loaded = import_module(f"konstruct.extract.{module}")
-        return getattr(loaded, member) if member else loaded

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 import sqlglot
-from sqlglot import ErrorLevel, exp
+from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from ..extraction import templates
+from ..extraction import printing, templates
 from ..formula import branches, leaf_of, unnested
 
 _OPERATIONS = (exp.Binary, exp.Not, exp.Neg, exp.BitwiseNot, exp.Predicate, exp.AtTimeZone)
@@ -116,4 +116,4 @@ def either(kind: str, nodes: Sequence[exp.Expr]) -> exp.Expr:
 
 
 def text(node: exp.Expr, dialect: str) -> str:
-    return node.sql(dialect, unsupported_level=ErrorLevel.IGNORE, comments=False)
+    return printing.printed(node, printing.printer(dialect))

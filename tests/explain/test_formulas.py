@@ -1,4 +1,5 @@
 import pytest
+from konstruct import Project
 from support import many
 
 POSTGRES = """
@@ -94,3 +95,9 @@ def test_a_diamond_of_models_names_its_shared_parts(tmp_path):
     assert explanation.sources == ["m0.x"]
     assert max(len(part.formula) for part in explanation.parts) < 400
     assert "m0#" in explanation.parts[-1].formula
+
+
+def test_a_call_that_the_dialect_seems_to_lack_keeps_its_arguments():
+    project = Project.from_sql("select split_part(a, b, 1) as c from t", dialect="tsql")
+    assert project.explain("query.c").composed == "SPLIT_PART(t.a, t.b, 1)"
+    assert set(project.edges().kind) == {"modify"}

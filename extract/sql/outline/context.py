@@ -6,12 +6,11 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from sqlglot import ErrorLevel, exp
-from sqlglot.dialects.dialect import Dialect
-from sqlglot.generator import Generator
+from sqlglot import exp
 
 from ...facts import Cause
 from ..dialects import name_rules
+from ..printing import printed, printer
 from .model import Problem, Query, Statement
 
 
@@ -19,11 +18,7 @@ class Unsupported(Exception):
     """The statement parses, but has a form that is not followed."""
 
 
-@cache
-def _generator(dialect: str) -> Generator:
-    return Dialect.get_or_raise(dialect).generator(
-        comments=False, unsupported_level=ErrorLevel.IGNORE
-    )
+_printer = cache(printer)
 
 
 def children(node: exp.Expr, key: str = "expressions") -> list[Any]:
@@ -63,7 +58,7 @@ class Context:
         return self._query(self, node)
 
     def sql(self, node: exp.Expr, copy: bool = False) -> str:
-        return _generator(self.dialect).generate(node, copy=copy)
+        return printed(node, _printer(self.dialect), copy)
 
     def line(self, node: exp.Expr) -> int:
         """Return the line of the first word of `node` that has one, or else the last one seen."""
