@@ -1,6 +1,5 @@
 """Files to konstruct-out/."""
 
-import logging
 import os
 import shutil
 import tempfile
@@ -34,13 +33,11 @@ from .freshness import (
 from .outputs.graph import GRAPH_TABLES, write_graph
 from .outputs.report import write_report
 from .results import Build
-from .store import Store
+from .store import Store, is_damage, note_damage
 
 CACHE_FILE = "cache.msgpack"
 _DRAFT_PREFIX = ".draft-"
 _ABANDONED_AFTER_SECONDS = 3600
-
-_note = logging.getLogger("konstruct").warning
 
 
 def build(root: Path, options: Options, full: bool, progress: Progress) -> State:
@@ -49,10 +46,10 @@ def build(root: Path, options: Options, full: bool, progress: Progress) -> State
     try:
         try:
             return _build(root, options, None if full else _last_state(root), progress)
-        except (duckdb.IOException, duckdb.SerializationException) as error:
-            if full or "orrupt" not in str(error):
+        except duckdb.Error as error:
+            if full or not is_damage(error):
                 raise
-            _note(f"{out / STORE_FILE} is damaged, so it is made again.")
+            note_damage(out / STORE_FILE)
             return _build(root, options, None, progress)
     except (
         OSError,
@@ -135,7 +132,7 @@ def _write_outputs(
 def _last_state(root: Path) -> State | None:
     last = State.read(root)
     if last is None and (root / OUTPUT_FOLDER / STATE_FILE).exists():
-        _note(f"{root / OUTPUT_FOLDER / STATE_FILE} is damaged, so everything is made again.")
+        note_damage(root / OUTPUT_FOLDER / STATE_FILE)
     return last if last and last.code == code_version() else None
 
 
@@ -151,7 +148,7 @@ def _copy_outputs(root: Path, draft: Path, last: State) -> set[str]:
                 kept.add(name)
                 continue
             (draft / name).unlink()
-            _note(f"{path} is damaged or was changed, so it is made again.")
+            note_damage(path)
     return kept
 
 
@@ -160,7 +157,7 @@ def _read_cache(path: Path, last: State) -> dict[str, bytes]:
         packed = path.read_bytes()
         if zlib.crc32(packed) == last.cache_checksum:
             return msgspec.msgpack.decode(packed, type=dict[str, bytes])
-        _note(f"{path} is damaged or was changed, so it is made again.")
+        note_damage(path)
     return {}
 
 

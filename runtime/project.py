@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 import msgspec
 
@@ -28,6 +28,31 @@ if TYPE_CHECKING:
     from .results import Description, English, Explanation, Gap, Model, Reach, Route, Task
     from .store import Store
     from .verify.results import CheckedModel, Verification
+
+
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
+
+
+def mending(
+    question: Callable[Concatenate[Project, _Arguments], _Answer],
+) -> Callable[Concatenate[Project, _Arguments], _Answer]:
+    """DuckDB checks a block when it first reads it, so damage may show only in mid-question."""
+
+    @wraps(question)
+    def ask(project: Project, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Answer:
+        try:
+            return question(project, *args, **kwargs)
+        except Exception as error:
+            from .store import is_damage, note_damage
+
+            if not is_damage(error):
+                raise
+        note_damage(project.root / OUTPUT_FOLDER / STORE_FILE)
+        project._build(project._options, full=True)
+        return question(project, *args, **kwargs)
+
+    return ask
 
 
 class Project:
@@ -105,12 +130,14 @@ class Project:
         if self._opened and not self._is_in_memory:
             self._opened.close()
 
+    @mending
     def edges(self) -> DataFrame:
         """Return one row for each kind of each one-hop edge."""
         from .answers.listing import EDGES
 
         return self._store().connection.execute(EDGES).df()
 
+    @mending
     def table(self, name: str) -> DataFrame:
         """Return a stored relation, such as `reads` or `grain`."""
         store = self._store()
@@ -122,12 +149,14 @@ class Project:
             raise KonstructError(f"There is no stored relation '{name}'. Did you mean '{nearest}'?")
         return store.connection.execute(f'FROM "{name}" ORDER BY ALL').df()
 
+    @mending
     def datalog(self, program: str, *, output: str | None = None) -> DataFrame:
         """Run a Datalog program. `output` chooses among several output relations."""
         from .datalog.adhoc import frame
 
         return frame(program, self._store, self._engine, output)
 
+    @mending
     def check(
         self,
         *files: str | os.PathLike[str],
@@ -151,6 +180,7 @@ class Project:
         checker = Checker(None if self._is_in_memory else self.root)
         return checker.verdict(request, self._store, self._engine)
 
+    @mending
     def diff(
         self, base: str | None = None, head: str | None = None, *, english: bool = False
     ) -> Diff:
@@ -159,6 +189,7 @@ class Project:
 
         return diff(self._on_disk(), base, head, english)
 
+    @mending
     def history(self, column: str, *, limit: int | None = None, english: bool = False) -> History:
         """Return the commits that changed how a column is calculated, or the last `limit`."""
         from .changes.history import history
@@ -171,6 +202,7 @@ class Project:
 
         return rename(self._on_disk(), column, new_name, write)
 
+    @mending
     def conflicts(self, name: str | None = None) -> list[Conflict]:
         """Return the columns that share a name, or this `name`, but not a calculation."""
         from .changes.conflicts import conflicts
@@ -183,6 +215,7 @@ class Project:
             raise KonstructError("This needs a project in a folder, and not one made from text.")
         return self
 
+    @mending
     def verify(
         self,
         *,
@@ -208,39 +241,46 @@ class Project:
             with_room(lambda: record.write(self.root, store, found))
         return found
 
+    @mending
     def models(self) -> list[Model]:
         from .answers.listing import models
 
         return models(self._store())
 
+    @mending
     def tasks(self) -> list[Task]:
         from .answers.listing import tasks
 
         return tasks(self._store())
 
+    @mending
     def gaps(self) -> list[Gap]:
         from .answers.listing import gaps
 
         return gaps(self._store())
 
+    @mending
     def trace(self, name: str) -> Reach:
         """Return what a column or relation comes from."""
         from .answers.reach import reach
 
         return reach(self._store(), "trace", name)
 
+    @mending
     def impact(self, name: str) -> Reach:
         """Return what a change to a column or relation can change."""
         from .answers.reach import reach
 
         return reach(self._store(), "impact", name)
 
+    @mending
     def path(self, one: str, other: str) -> Route:
         """Return how two columns or relations connect."""
         from .answers.reach import route
 
         return route(self._store(), one, other)
 
+    @mending
     def explain(self, column: str, *, english: bool = False) -> Explanation:
         """Return how a column is calculated."""
         from .answers.explanation import explain
@@ -257,6 +297,7 @@ class Project:
         assert wording
         return wording
 
+    @mending
     def describe(self, name: str) -> Description:
         from .answers.description import describe
 

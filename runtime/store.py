@@ -18,6 +18,16 @@ from .names import Names
 FORMAT_VERSION = 1
 
 
+def is_damage(error: Exception) -> bool:
+    return isinstance(error, duckdb.Error) and "Corrupt database file" in str(error)
+
+
+def note_damage(path: Path) -> None:
+    import logging
+
+    logging.getLogger("konstruct").warning(f"{path} is damaged or changed, so it is made again.")
+
+
 class Store:
     # DuckDB shares one instance among a process's connections to a path, so all of them have to
     # close before a newer file at that path can be opened.

@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+import duckdb
 from konstruct import Project
 
 ROOT = Path(__file__).parent.parent
@@ -27,6 +28,19 @@ def example(folder):
 def konstruct(folder, *arguments):
     command = [sys.executable, "-m", "konstruct", "-C", str(folder), *arguments]
     return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+
+
+def contents(root):
+    """Return all that a build wrote: each table's rows, and each file's bytes."""
+    out = root / "konstruct-out"
+    with duckdb.connect(out / "facts.duckdb", read_only=True) as store:
+        names = store.execute("SELECT table_name FROM duckdb_tables()").fetchall()
+        tables = {
+            name: store.execute(f'FROM "{name}" ORDER BY ALL').fetchall()
+            for (name,) in names
+            if name != "konstruct_digests"
+        }
+    return tables | {name: (out / name).read_bytes() for name in ("graph.json", "REPORT.md")}
 
 
 def many(root, scripts):

@@ -12,7 +12,7 @@ from typing import Any
 
 import click
 
-from ..project import Project
+from ..project import Project, mending
 from ..results import Gap
 
 MAX_GAPS = 5
@@ -29,7 +29,7 @@ def pass_project(command: Callable[..., None]) -> Callable[..., None]:
     def run(*args: Any, **kwargs: Any) -> None:
         project = Project(click.get_current_context().obj or Path())
         with showing_progress(project, announce=True):
-            command(project, *args, **kwargs)
+            mending(command)(project, *args, **kwargs)
 
     return run
 

@@ -111,10 +111,10 @@ class Patch:
         while self._is_traceable:
             inputs = {"touched": _rows(self._touched), "spreading": _rows(spreading)}
             found = ask(self._connection, "slice", inputs)
-            reach = {name: [value for (value,) in rows] for name, rows in found.items()}
+            reach = {name: [str(value) for (value,) in rows] for name, rows in found.items()}
             if len(reach["context_statement"]) > _MOST * len(self._prefixes):
                 break
-            moved = self._derive_slice(reach, gone)  # type: ignore[arg-type]
+            moved = self._derive_slice(reach, gone)
             self.dirty = {*(self.dirty or ()), *reach["dirty"]}
             if spreading or not moved:
                 return

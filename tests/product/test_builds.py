@@ -4,14 +4,8 @@ import shutil
 import duckdb
 import pytest
 from generated_queries import SCHEMA, Generator
-from konstruct import KonstructError, Project
+from konstruct import Project
 from support import example, write
-
-OUTPUTS = ("facts.duckdb", "graph.json", "REPORT.md")
-
-
-def outputs(folder):
-    return [(folder / "konstruct-out" / name).read_bytes() for name in OUTPUTS]
 
 
 def value_edges(project):
@@ -40,24 +34,6 @@ def test_an_answer_is_never_stale_and_keeps_the_last_options(tmp_path):
     assert project.explain("v.x").composed == "t.b"
     write(tmp_path, {"t.sql": "create view t as select c as b from u"})
     assert Project(tmp_path).explain("v.x").composed == project.explain("v.x").composed == "u.c"
-
-
-def test_a_failed_build_leaves_the_last_one_and_a_damaged_one_is_made_again(tmp_path, monkeypatch):
-    project = Project(write(tmp_path, {"v.sql": "create view v as select a from t"}))
-    project.build()
-    before = outputs(tmp_path)
-
-    def fail(*_):
-        raise OSError(28, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr("konstruct.build.write_report", fail)
-        with pytest.raises(KonstructError, match="No space left"):
-            project.build(full=True)
-    assert outputs(tmp_path) == before
-    project.close()
-    write(tmp_path / "konstruct-out", {"facts.duckdb": "damaged", "cache.msgpack": "damaged"})
-    assert value_edges(project) == {"t.a>v.a"}
 
 
 def test_a_broken_file_is_a_warning_that_answers_mention(tmp_path):

@@ -3,11 +3,10 @@
 import random
 import shutil
 
-import duckdb
 import pytest
 from konstruct import Project
 from konstruct.datalog.patching import Patch
-from support import write
+from support import contents, write
 
 CHAINS, DEPTH = 6, 4
 # Each takes and gives the columns id, a, b and s, and does something that others can see.
@@ -106,18 +105,6 @@ exposures:
         others = (self.properties, self.macro, self.script, self.setting, self.delete, self.move)
         for _ in range(self.random.choice([1, 2, 3])):
             self.random.choice([*others, *[self.model] * 9])()
-
-
-def contents(root):
-    out = root / "konstruct-out"
-    with duckdb.connect(out / "facts.duckdb", read_only=True) as store:
-        names = store.execute("SELECT table_name FROM duckdb_tables()").fetchall()
-        tables = {
-            name: store.execute(f'FROM "{name}" ORDER BY ALL').fetchall()
-            for (name,) in names
-            if name != "konstruct_digests"
-        }
-    return tables | {name: (out / name).read_bytes() for name in ("graph.json", "REPORT.md")}
 
 
 def from_nothing(root, folder, engine):
