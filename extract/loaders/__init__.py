@@ -1,0 +1,12 @@
+"""The tools that load a warehouse, from their configuration and from the marks that they leave."""
+
+from ..inputs import Inputs
+from ..settings import Settings
+from ..workspace import Workspace
+
+
+def read(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:
+    """Add a task for each sync. Its statements are written once all other SQL is bound."""
+    from .reader import read_loaders
+
+    read_loaders(workspace, inputs)

@@ -1,0 +1,1 @@
+"""Airbyte: Octavia files, API exports and Terraform."""

@@ -1,0 +1,169 @@
+"""Links each stream to the table that it fills, and writes it as the INSERT that it amounts to."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..facts import Facts
+from ..inputs import Relations, Script
+from ..python.text import has_hole, shown
+from . import causes
+from .marks import is_mark
+from .matching import Tables
+from .syncs import ROW, Name, Stream, Sync, is_analytic, is_given, quoted
+
+STAR = "*"
+
+
+class Link(NamedTuple):
+    sync: Sync
+    stream: Stream
+    target: str
+    doubt: str = ""
+
+    @property
+    def place(self) -> tuple[str, int]:
+        return self.stream.file or self.sync.place.file, self.stream.line
+
+
+class Linker:
+    def __init__(self, relations: Relations, facts: Facts) -> None:
+        self._relations = relations
+        self._facts = facts
+        self._loadable = Tables(id for id in relations.ids if id not in relations.built)
+        self._built = Tables(relations.built)
+        # The files with a gap that could hide the loader of any source.
+        self.unsure: set[str] = set()
+
+    def links(self, syncs: list[Sync]) -> list[Link]:
+        """A table that one sync names is not guessed for another."""
+        found = [link for sync in syncs for link in self._listed(sync)]
+        named = {link.target for link in found if not link.doubt}
+        for sync in syncs:
+            found += self._guessed(sync, named | {k.target for k in found if k.sync is sync})
+        sure = {link.target for link in found if not link.doubt}
+        found = [
+            link._replace(target=_new_id(link.sync, link.stream.destination), doubt="")
+            if link.doubt and link.target in sure
+            else link
+            for link in found
+            if not (link.doubt and link.target in sure and link.stream.is_optional)
+        ]
+        seen: dict[tuple[str, str, str], Link] = {}
+        for link in found:
+            source = link.stream.query or link.sync.source_id(link.stream.source)
+            seen.setdefault((link.sync.task, source, link.target), link)
+        return list(seen.values())
+
+    def _listed(self, sync: Sync) -> Iterator[Link]:
+        streams = list(sync.streams)
+        if sync.outward:
+            streams += (s for name in self._built.names.values() for s in sync.outward(name))
+        for stream in streams:
+            link, name = Link(sync, stream, _new_id(sync, stream.destination)), stream.destination
+            ids, doubt = ([], "") if sync.is_outward else self._loadable.find(name)
+            if not is_given(name.table) or has_hole(stream.source.table):
+                reason = f"the table {name if name.table else stream.source} is not known"
+                self._gap(link.place, causes.UNKNOWN_NAME, reason)
+            elif len(ids) == 1:
+                yield link._replace(target=ids[0], doubt=doubt)
+            elif not stream.is_optional:
+                if ids:
+                    reason = f"{name} could be {' or '.join(ids)}, and is linked to none"
+                    for id in ids:
+                        self._facts.gap(*link.place, causes.ASSUMED_TABLE, reason, id)
+                yield link
+
+    def _guessed(self, sync: Sync, taken: set[str]) -> Iterator[Link]:
+        used = set()
+        for number, id, stream, doubt in () if sync.is_outward else self._loadable.guesses(sync):
+            used.add(number)
+            if id not in taken and not is_mark(Name.of(id).table):
+                taken.add(id)
+                stream.is_optional = True
+                yield Link(sync, stream, id, doubt)
+        for number, wildcard in enumerate(sync.wildcards):
+            if number not in used and wildcard.wording:
+                place = sync.place.file, wildcard.line
+                reason = shown(f"{sync.task} loads {wildcard.wording}, and no known table fits")
+                self._facts.gap(*place, causes.NO_TABLES, reason)
+                if has_hole(wildcard.wording):
+                    self.unsure.add(sync.place.file)
+
+    def _gap(self, place: tuple[str, int], cause: causes.Cause, reason: str) -> None:
+        self._facts.gap(*place, cause, reason)
+        self.unsure.add(place[0])
+
+    def script(self, link: Link) -> Script | None:
+        """Return None when no column is known, and the tables alone are linked."""
+        sync, stream, target, _ = link
+        add, place = self._facts.add, link.place
+        source = self._source(link)
+        if target not in self._relations.ids:
+            add("declared", target, "source", *place)
+        add("task_names", sync.task, "writes", target)
+        doubts = [(cause, shown(reason)) for cause, reason in stream.doubts]
+        if link.doubt:
+            reason = f"{stream.destination} is taken to be {target}, though {link.doubt}"
+            doubts.append((causes.ASSUMED_TABLE, reason))
+        columns = self._columns(link, source)
+        if columns.keys() <= {STAR} and not (stream.query or stream.record.filters or columns):
+            add("depends_on", target, source, *place)
+            add("task_names", sync.task, "reads", source)
+            for cause, reason in doubts:
+                self._facts.gap(*place, cause, reason, target)
+            return None
+        items = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in columns.items())
+        names = f"({', '.join(map(quoted, columns))})" if columns else "BY NAME"
+        origin = f"({stream.query})" if stream.query else dotted(source)
+        sql = f"INSERT INTO {dotted(target)} {names} SELECT {items or STAR}"
+        sql += f" FROM {origin} AS {quoted(ROW)} {stream.joins}"
+        if stream.record.filters:
+            sql += " WHERE " + " AND ".join(f"({test})" for test in stream.record.filters)
+        return Script(
+            place[0],
+            shown(sql),
+            "duckdb",
+            target,
+            lines=[place[1]],
+            tasks=(sync.task,),
+            doubts=tuple(doubts),
+        )
+
+    def _source(self, link: Link) -> str:
+        sync, stream = link.sync, link.stream
+        if is_analytic(sync.kind) and not stream.query:
+            ids, doubt = self._built.find(stream.source)
+            if len(ids) == 1 and not doubt:
+                return ids[0]
+        id = sync.source_id(stream.source)
+        if not stream.query:
+            self._facts.add("declared", id, "source", *link.place)
+            self._facts.add("property", id, "system", shown(sync.kind or sync.system))
+        return id
+
+    def _columns(self, link: Link, source: str) -> dict[str, str]:
+        record, relations = link.stream.record, self._relations
+        known = relations.columns(link.target) if link.target in relations.ids else []
+        passed = relations.columns(source) if source in relations.built else []
+        columns = {}
+        for name in dict.fromkeys([*map(str.lower, record.fields), *known, *passed]):
+            if is_mark(name) and not any(name == field.lower() for field in record.fields):
+                continue
+            if sql := record.get(name):
+                columns[name] = sql
+            elif name in known and name != STAR:
+                reason = (
+                    f"{link.sync.task} does not load {name}, which {link.target} is said to have"
+                )
+                self._facts.gap(*link.place, causes.NOT_LOADED, reason, link.target)
+        return columns
+
+
+def dotted(id: str) -> str:
+    return ".".join(map(quoted, id.split(".")))
+
+
+def _new_id(sync: Sync, name: Name) -> str:
+    if sync.is_outward or not is_given(name.schema):
+        return sync.target_id(Name("", name.schema, name.table))
+    return ".".join(part.lower() for part in name if is_given(part))
