@@ -33,7 +33,8 @@ class Marked:
             self._beside[owner].add(table)
 
     def record(self, configured: Collection[str]) -> list[Script]:
-        relations, scripts = self._relations, []
+        relations = self._relations
+        scripts: list[Script] = []
         for id in sorted({*relations.ids, *self._stored}):
             if id in configured or id in relations.built or id in relations.written:
                 continue
@@ -109,7 +110,7 @@ class Marked:
         models = {
             row.get("model_name", "")
             for warehouse in self._inputs.warehouses
-            for table, rows in warehouse.records.items()
+            for table, rows in getattr(warehouse, "records", {}).items()
             for row in (rows if table.endswith(".hightouch_audit.sync_runs") else ())
         }
         tables = Tables(self._relations.ids if models else ())

@@ -20,7 +20,7 @@ def read_loaders(workspace: Workspace, inputs: Inputs) -> None:
     syncs: list[Sync] = []
     unsure: set[str] = set()
     files = find_files(workspace, inputs.claimed)
-    if files or any(warehouse.records for warehouse in inputs.warehouses):
+    if files or any(getattr(warehouse, "records", {}) for warehouse in inputs.warehouses):
         from .documents import Documents
         from .tools import configured_syncs
 
@@ -70,7 +70,8 @@ def _read_by_scripts(inputs: Inputs) -> Iterator[str]:
 def _close(
     syncs: list[Sync], unsure: set[str], inputs: Inputs, relations: Relations
 ) -> list[Script]:
-    facts, scripts, loaded = inputs.facts, [], set()
+    facts, loaded = inputs.facts, set()
+    scripts: list[Script] = []
     if syncs or unsure:
         linker = Linker(relations, facts)
         stated = {id for id, name, _ in facts.rows["property"] if name == "loader"}

@@ -29,8 +29,11 @@ _FIVETRAN = {
     },
 }
 # A pipeline's `state` may hold tokens.
-_DLT = {"_dlt_version": ("schema_name", "schema"), "_dlt_pipeline_state": ("pipeline_name",)}
-_HIGHTOUCH = {"sync_runs": ("model_name", "destination")}
+_DLT: dict[str, tuple[str, ...]] = {
+    "_dlt_version": ("schema_name", "schema"),
+    "_dlt_pipeline_state": ("pipeline_name",),
+}
+_HIGHTOUCH: dict[str, tuple[str, ...]] = {"sync_runs": ("model_name", "destination")}
 
 
 def read_records(client: "Client", relations: Iterable["Stored"]) -> Records:
@@ -70,7 +73,7 @@ def _text(column: str, value: Any) -> str:
     if column != "schema":
         return "" if value is None else str(value)
     # Hints in a dlt schema can quote data.
-    tables = {
+    tables: dict[str, Any] = {
         name: {key: table[key] for key in ("resource", "parent") if key in table}
         | {"columns": {c: {} for c in table.get("columns", ())}}
         for name, table in json.loads(value)["tables"].items()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..facts import Facts
+from ..facts import Cause, Facts
 from ..inputs import Relations, Script
 from ..python.text import has_hole, shown
 from . import causes
@@ -89,7 +89,7 @@ class Linker:
                 if has_hole(wildcard.wording):
                     self.unsure.add(sync.place.file)
 
-    def _gap(self, place: tuple[str, int], cause: causes.Cause, reason: str) -> None:
+    def _gap(self, place: tuple[str, int], cause: Cause, reason: str) -> None:
         self._facts.gap(*place, cause, reason)
         self.unsure.add(place[0])
 
