@@ -63,7 +63,7 @@ class Checkout:
                 (shutil.copytree if path.is_dir() else shutil.copy2)(path, place)
 
     def borrow_build(self, root: Path) -> None:
-        """Start from another build, so that only what differs is read again."""
+        """Start from another build, unless it has one, so that only what differs is read again."""
         with suppress(OSError):
             drafts = shutil.ignore_patterns(".draft-*")
             shutil.copytree(root / OUTPUT_FOLDER, self.root / OUTPUT_FOLDER, ignore=drafts)

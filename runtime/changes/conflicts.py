@@ -17,6 +17,7 @@ from ..formula import branches_of
 from ..store import Store
 from .results import Calculation, Conflict
 from .terms import Term, Terms, formula_parts, members
+from .wording import spelled_out
 
 # These choose the grain of a total, or which totals are kept, and not what goes into one.
 _AFTER_COUNTING = ("GROUP BY", "HAVING", "LIMIT", "QUALIFY")
@@ -94,12 +95,9 @@ class _Reader:
         composer = Composer(self.pieces, column, [column], deep=True)
         tree, dialect = composer.formula(), self.pieces.dialect_of(column)
         parts = composer.parts()
-        named = "".join(
-            f"\nwhere {text(leaf.node(), dialect)} = {text(part, dialect)}" for leaf, part in parts
-        )
         key = tuple(self.term(node, dialect) for node in (tree, *(part for _, part in parts)))
         rows = self._taken_over(column) if any(map(_is_total, key)) else {}
-        return _Formula(column, tree, text(tree, dialect) + named, key, rows)
+        return _Formula(column, tree, spelled_out(tree, parts, dialect), key, rows)
 
     def _taken_over(self, column: str) -> Rows:
         """Return what decides the rows of each total on the way to `column`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from ..errors import KonstructError
 from ..extraction import with_room
 from . import settings
-from .checkouts import Versions, checkout
+from .checkouts import Checkout, Versions, checkout
 from .comparison import Comparison
 from .consequences import Consequences
-from .git import Repository
+from .git import Blob, Repository
 from .results import Change, Diff, SettingChange
-from .sides import Side, built, listed_files, working_side
+from .sides import Side, built, in_place, listed_files, uses_compiled_sql
 from .wording import Wording
 
 if TYPE_CHECKING:
@@ -30,14 +30,24 @@ def diff(project: Project, base: str | None, head: str | None, english: bool) ->
     versions = Versions(repository, listed_files(project))
     with ExitStack() as stack:
 
-        def side(commit: str, reusing: Side | None) -> Side:
+        def laid_out(files: Mapping[str, Blob]) -> Checkout:
             folder = stack.enter_context(checkout(project.root))
-            folder.hold(versions, versions.files(commit))
-            folder.borrow_build(reusing.root if reusing else project.root)
-            return built(folder, project, stack)
+            folder.hold(versions, files)
+            return folder
 
-        now = side(head_commit, None) if head_commit else working_side(project, stack)
-        was = side(base_commit, now)
+        older = laid_out(versions.files(base_commit))
+        if head_commit or uses_compiled_sql(project):
+            files = versions.files(head_commit or repository.commit("HEAD"))
+            newer = laid_out(files if head_commit else versions.working_files(files))
+            newer.borrow_build(project.root)
+            now = built(newer, project, stack)
+        else:
+            # A build from before the edits is likely to be that of the base.
+            if project._staleness():
+                older.borrow_build(project.root)
+            now = in_place(project)
+        older.borrow_build(now.root)
+        was = built(older, project, stack)
         if was.failure and now.failure:
             raise KonstructError(now.failure)
         if not (was.kinds or now.kinds or was.failure or now.failure):

@@ -16,10 +16,10 @@ MAX_SELECT = 8000
 
 def comment(diff: Diff) -> str:
     word, why = summary.verdict(diff)
-    broken = {(c.readers[0], c.relation): c for c in reversed(diff.changes) if c.breaking}
+    broken = summary.broken(diff)
     blocks = [
         f"### {word}: {why}",
-        _cut(_broken(change) for change in reversed(broken.values())),
+        _cut(_broken(change) for change in broken),
         _folded(
             "Could not be compared", [f"- {_code(u.name)}: {_code(u.reason)}" for u in diff.unknown]
         ),
@@ -89,14 +89,16 @@ def _broken(change: Change) -> str:
         if change.change == "renamed"
         else "was removed, but"
     )
-    return f"- {_code(change.name)} {what} is still read at {places}{more}"
+    name = summary.together([change])[0] if change.with_relation else change.name
+    return f"- {_code(name)} {what} is still read at {places}{more}"
 
 
 def _changes(changes: list[Change]) -> Iterator[str]:
     for (_, kind), run in groupby(changes, key=lambda change: (change.relation, change.change)):
         listed = list(run)
         if kind in ("added", "removed") and len(listed) > 3:
-            yield f"{kind.capitalize()}: {', '.join(_code(change.name) for change in listed)}\n"
+            relation, what, names = summary.together(listed)
+            yield f"{_code(relation)} {what}: {_code(', '.join(names))}\n"
             continue
         for change in listed:
             if kind == "renamed":

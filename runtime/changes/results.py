@@ -28,6 +28,8 @@ class Change(Result):
     breaking: bool = False
     # What still reads it under the name that it no longer has.
     readers: list[Place] = field(default_factory=list)
+    # The whole relation was added or removed.
+    with_relation: bool = False
     note: str | None = None
     file: str | None = None
     line: int | None = None

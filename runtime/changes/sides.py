@@ -63,10 +63,18 @@ def built(folder: Checkout, like: Project, stack: ExitStack, engine: str | None 
     return _side(project, like.root, frozenset(folder.absent))
 
 
+def uses_compiled_sql(project: Project) -> bool:
+    """dbt's compiled SQL is of one version only, and is not spelled as a rendering is."""
+    return project._options.compiled is not False and _has_manifest(project)
+
+
+def in_place(project: Project) -> Side:
+    return _side(project, project.root, frozenset())
+
+
 def working_side(project: Project, stack: ExitStack) -> Side:
-    if project._options.compiled is False or not _has_manifest(project):
-        return _side(project, project.root, frozenset())
-    # dbt's compiled SQL is of one version only, and is not spelled as a rendering is.
+    if not uses_compiled_sql(project):
+        return in_place(project)
     return built(working_copy(project, stack, project.root), project, stack)
 
 

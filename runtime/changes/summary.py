@@ -16,10 +16,11 @@ def verdict(diff: Diff) -> tuple[str, str]:
             "No change",
             "every column, condition and setting that could be analysed is as it was.",
         )
-    kinds = Counter(change.change for change in diff.changes if change.column)
-    breaking = len({tuple(change.readers) for change in diff.changes if change.breaking})
+    kinds = Counter(c.change for c in diff.changes if c.column and not c.with_relation)
+    breaking = len(broken(diff))
     rows = len({change.relation for change in diff.changes if change.change == "rows"})
-    whole = Counter(c.change for c in diff.changes if not c.column and c.change != "rows")
+    wholes = {(c.relation, c.change) for c in diff.changes if c.with_relation or not c.column}
+    whole = Counter(kind for _, kind in wholes if kind != "rows")
     parts = [f"{counted(breaking, 'name')} gone but still read"] * bool(breaking)
     parts += [f"{counted(len(diff.unknown), 'thing')} could not be compared"] * bool(diff.unknown)
     parts += [
@@ -33,10 +34,25 @@ def verdict(diff: Diff) -> tuple[str, str]:
     return diff.verdict.capitalize(), f"{', '.join(parts)}."
 
 
+def broken(diff: Diff) -> list[Change]:
+    """Return a change for each name that is gone but still read. A lost relation is one name."""
+    breaking = (change for change in diff.changes if change.breaking)
+    return list({c.relation if c.with_relation else c.name: c for c in breaking}.values())
+
+
 def title(change: Change) -> str:
     if change.change == "renamed":
         return f"renamed from {change.was}"
     return "rows changed" if change.change == "rows" else change.change
+
+
+def together(changes: list[Change]) -> tuple[str, str, list[str]]:
+    """Of columns added to or removed from one relation: its name, what happened, and theirs."""
+    first = changes[0]
+    names = [(change.column or "")[len(first.relation) + 1 :] for change in changes]
+    columns = counted(len(names), "column")
+    what = f"{first.change}, with {columns}" if first.with_relation else f"{columns} {first.change}"
+    return first.name.removesuffix(f".{names[0]}"), what, names
 
 
 def setting(change: SettingChange) -> str:

@@ -51,39 +51,46 @@ class _Voice:
         composer = Composer(pieces, id, [id], deep=False)
         tree, dialect = composer.formula(), pieces.dialect_of(id)
         parts = composer.parts()
-        named = "".join(
-            f"\nwhere {text(leaf.node(), dialect)} = {text(part, dialect)}" for leaf, part in parts
-        )
         sentence = None
         if self.english:
             from ..english import word
 
             wording = word(self.side.store.short(id), tree, dialect, [], parts)
             sentence = " ".join([wording.sentence, *wording.parts])
-        expression = pieces.expressions[pieces.writers[id][0].projection]
+        return Said(spelled_out(tree, parts, dialect), sentence, self._line(id, name))
+
+    def _line(self, column: str, name: str) -> int:
+        """Return where the column is worked out, or else named, and not where a star has it."""
+        pieces, writer = self.pieces, self.pieces.writers[column][0]
+        chain = [pieces.expressions[writer.projection]]
         while (
-            not expression.template
-            and len(reads := pieces.reads(expression.id)) == 1
+            not chain[-1].template
+            and len(reads := pieces.reads(chain[-1].id)) == 1
             and reads[0] in pieces.expressions
         ):
-            expression = pieces.expressions[reads[0]]
-        return Said(text(tree, dialect) + named, sentence, expression.line)
+            chain.append(pieces.expressions[reads[0]])
+        if chain[-1].template:
+            return chain[-1].line
+        lines = dict(enumerate((self.side.text(writer.file) or "").lower().split("\n"), 1))
+        naming = (step for step in reversed(chain) if name in lines.get(step.line, ""))
+        return next(naming, chain[0]).line
 
-    def conditions(self, relation: str) -> dict[str, Shown]:
-        """Return each condition by its wording. A filter gives one for each of its tests."""
+    def conditions(self, relation: str) -> dict[str, Shown | None]:
+        """Return each condition by its wording, and each part that the conditions name.
+
+        A filter gives one condition for each of its tests.
+        """
         pieces, found = self.pieces, {}
         dialect, roots = pieces.dialect_of(relation), list(pieces.roots[relation])
         clauses = [clause for clause, _ in pieces.labels[relation]]
         by_root = []
         for root in roots:
             pieces.roots[relation] = [root]
-            listed = conditions(Composer(pieces, relation, clauses, deep=False))
+            composer = Composer(pieces, relation, clauses, deep=False)
+            tests = [test for whole in conditions(composer) for test in _tests(whole, dialect)]
             by_root.append(
-                {
-                    f"{s.label} {s.sql}".strip(): s
-                    for whole in listed
-                    for s in _tests(whole, dialect)
-                }
+                {f"{test.label} {test.sql}".strip(): test for test in tests}
+                | dict.fromkeys(_named(composer.parts(), dialect))
             )
         pieces.roots[relation] = roots
         query = """SELECT scope, action FROM result r JOIN statement s ON s.id = r.statement
@@ -99,14 +106,23 @@ class _Voice:
                 found[wording] = shown
         return found
 
-    def rows(self, relation: str, lines: list[str], shown: dict[str, Shown]) -> Said:
+    def rows(self, relation: str, lines: list[str], shown: dict[str, Shown | None]) -> Said:
         sentence = None
-        if self.english and (own := [shown[line].condition for line in lines if line in shown]):
+        if self.english and (own := [s.condition for line in lines if (s := shown.get(line))]):
             from ..english import word
 
             wording = word("", exp.null(), self.pieces.dialect_of(relation), [(relation, own)])
             sentence = "; ".join(wording.conditions[0][1])
         return Said("\n".join(lines) or None, sentence)
+
+
+def _named(parts: list[tuple[formula.Leaf, exp.Expr]], dialect: str) -> list[str]:
+    return [f"where {text(leaf.node(), dialect)} = {text(part, dialect)}" for leaf, part in parts]
+
+
+def spelled_out(tree: exp.Expr, parts: list[tuple[formula.Leaf, exp.Expr]], dialect: str) -> str:
+    """Return a formula, and under it each part that it names."""
+    return "\n".join([text(tree, dialect), *_named(parts, dialect)])
 
 
 def _tests(whole: Shown, dialect: str) -> list[Shown]:
@@ -179,6 +195,7 @@ class Wording:
                 was=was.sql,
                 now=now.sql,
                 note=note,
+                with_relation=not (old and new),
                 file=file,
                 line=now.line or first_line,
                 was_english=was.english,

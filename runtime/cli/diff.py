@@ -104,12 +104,14 @@ def show_changes(changes: list[Change], everything: bool) -> None:
         if shown >= MAX_CHANGES and not everything:
             say("  and more; --all lists them", dim=True)
             return
-        is_brief = kind in ("added", "removed") and len(listed) > MAX_SPELLED_OUT and not everything
+        first = listed[0]
+        is_many = len(listed) > MAX_SPELLED_OUT or (first.with_relation and first.column)
+        is_brief = kind in ("added", "removed") and is_many and not everything
         if is_brief and len({tuple(change.readers) for change in listed}) == 1:
-            names = [(c.column or "")[len(c.relation) + 1 :] for c in listed]
-            say(f"  {listed[0].name.removesuffix(f'.{names[0]}')}  {len(names):,} columns {kind}")
+            relation, what, names = summary.together(listed)
+            say(f"  {relation}  {what}  {first.file or ''}".rstrip())
             say(f"      {', '.join(names)}")
-            _show_readers(listed[0], everything)
+            _show_readers(first, everything)
             listed = []
         for change in listed:
             _show_change(change, everything)
