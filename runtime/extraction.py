@@ -13,7 +13,7 @@ from .errors import KonstructError
 # Checkers see the folders under their own names; Python sees them inside the package.
 if TYPE_CHECKING:
     import extract as _late
-    from extract import facts, renaming, stack, stamps
+    from extract import facts, renaming, stack, stamps, written
     from extract.inputs import Inputs
     from extract.repository import read_sql
     from extract.runnable import Runnable, Runnables
@@ -56,6 +56,7 @@ _HOMES = {
     "renaming": "renaming",
     "setup": "sql.setup",
     "templates": "sql.templates",
+    "written": "written",
 }
 
 OUTPUT_FOLDER = stamps.OUTPUT_FOLDER
@@ -127,46 +128,3 @@ def read_repository(files: Workspace, chosen: Settings, cache: dict[str, bytes])
 def extract_sql(sql: str, dialect: str, schema: Mapping[str, Mapping[str, str]]) -> Extracted:
     found = _late.repository.extract_sql(sql, dialect, schema)
     return Extracted(found.facts.rows, found.facts.lines, found.parts, {})
-<<<<<<< Updated upstream
-=======
-
-
-if TYPE_CHECKING:
-    from extract import renaming as renaming
-    from extract import written as written
-    from extract.repository import read_sql as read_sql
-    from extract.runnable import Runnable as Runnable
-    from extract.runnable import Runnables as Runnables
-    from extract.sql import canonical as canonical
-    from extract.sql import setup as setup
-    from extract.warehouses.clients import connect as connect
-    from extract.warehouses.clients.base import Client as Client
-    from extract.warehouses.clients.base import Wanted as Wanted
-    from extract.warehouses.matching import Warehouse as Warehouse
-    from extract.warehouses.metadata import Stored as Stored
-else:
-    _LATE = {
-        "canonical": "sql.canonical",
-        "renaming": "renaming",
-        "setup": "sql.setup",
-        "written": "written",
-    }
-    _LATE |= {
-        "Inputs": "inputs:Inputs",
-        "read_sql": "repository:read_sql",
-        "Runnable": "runnable:Runnable",
-        "Runnables": "runnable:Runnables",
-        "connect": "warehouses.clients:connect",
-        "Client": "warehouses.clients.base:Client",
-        "Wanted": "warehouses.clients.base:Wanted",
-        "Warehouse": "warehouses.matching:Warehouse",
-        "Stored": "warehouses.metadata:Stored",
-    }
-
-    def __getattr__(name: str) -> object:
-        if name not in _LATE:
-            raise AttributeError(name)
-        module, _, member = _LATE[name].partition(":")
-        loaded = import_module(f"konstruct.extract.{module}")
-        return getattr(loaded, member) if member else loaded
->>>>>>> Stashed changes
