@@ -65,12 +65,19 @@ def _modified(
             known.add(name)
             source = partial(frame.resolve, Name((*star.qualifier, name), star.line), Usage())
             outputs.append(Output(name, None, source, star.line, placed=False))
+        elif name not in known and name in star.replaced and _is_spark(frame):
+            outputs.append(Output(name, None, None, star.line))
     for output in outputs:
         name = star.renamed.get(output.name, output.name)
         if output.name in star.replaced:
             output.value, output.source = bind(star.replaced[output.name], name), None
         output.name = name
     return outputs, openings
+
+
+def _is_spark(frame: Frame) -> bool:
+    """Spark SQL has no REPLACE. There it stands for `withColumn`, which may also add a column."""
+    return frame.scope.recorder.script.dialect in ("spark", "databricks")
 
 
 def _if_matching(matches: Callable[[str], object], opening: Opening, name: str) -> Chance:

@@ -34,7 +34,7 @@ def outline(sql: str, dialect: str, is_model: bool) -> Outline:
             # The parser accepts more shapes than any dialect does. One costs only its statement.
             made = _give_up(context, found, f"this form of {found.tree.key.upper()} is not known")
         for statement in (*context.side_effects, *made):
-            statement.tables = list(context.tables)
+            statement.tables, statement.routine = list(context.tables), found.routine
             statements.append(statement)
         if made:
             made[0].problems = context.problems[earlier:]
@@ -87,8 +87,6 @@ def _query(context: Context, found: Parsed) -> Statement:
     elif found.returns:
         statement.target, statement.kind = found.routine, "view"
         statement.columns = found.returned_columns
-    else:
-        statement.routine = found.routine
     statement.query = with_ctes(context, node, lambda: rows_of(context, node), returning)
     context.queried_variables.update(found.sets)
     return statement
