@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from . import dbt, orchestrators, plain, warehouses
+from . import dbt, orchestrators, plain, terms, warehouses
 from .facts import InputError
 from .inputs import Inputs, Script, Table
 from .settings import Settings
@@ -33,6 +33,7 @@ def extract_repository(
             )
         inputs.facts.extend(workspace.problems)
         Analysis(inputs, progress).run()
+        terms.read(workspace, settings, inputs)
 
     with_room(extract)
     return inputs

@@ -46,6 +46,8 @@ def read_nodes(package: Package, workspace: Workspace, values: Values, memo: Mem
     files = package.ending(".yml", ".yaml")
     for file, digest, document in read_properties(files, workspace, memo, values.facts):
         digests[file] = digest
+        if "semantic_models" in document or "metrics" in document:
+            values.project.semantic_files.append((package, file, document))
         for kind in ("model", "seed", "snapshot"):
             for entry in named(document.get(f"{kind}s")):
                 name = str(values.of(entry["name"], package, file))

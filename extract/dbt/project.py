@@ -114,6 +114,8 @@ class Project:
     macros: Macros = field(default_factory=Macros)
     docs: dict[tuple[str, str], str] = field(default_factory=dict)
     nodes: list[Node] = field(default_factory=list)
+    # The YAML files with semantic models or metrics: package, file and document.
+    semantic_files: list[tuple[Package, str, dict[str, Any]]] = field(default_factory=list)
     # What templates see as `graph`, once one has asked.
     graph: dict[str, Any] = field(default_factory=dict)
     sources: set[str] = field(default_factory=set)

@@ -12,7 +12,7 @@ from ..workspace import Workspace
 from . import causes
 from .documents import Entry, Items, Later, named, parse_mapping, plain
 
-_SECTIONS = ("models", "seeds", "snapshots", "sources", "exposures")
+_SECTIONS = ("models", "seeds", "snapshots", "sources", "exposures", "semantic_models", "metrics")
 _LINE = "\0"  # YAML cannot hold this character unescaped.
 
 
