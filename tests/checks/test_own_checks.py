@@ -41,6 +41,12 @@ def test_a_word_that_is_simply_absent_passes(shop, tmp_path):
     assert findings(shop, tmp_path, 'bad(r) :- condition(r, "FULL JOIN ON", _).') == []
 
 
+def test_a_list_of_names_may_have_blank_lines_and_spaces(shop, tmp_path):
+    write(tmp_path, {"listed.facts": "orders \r\n\r\n  \r\nraw_orders\r\n"})
+    program = '.decl listed(r: Relation) .input listed\nbad(r) :- listed(r), !relation(r, "model").'
+    assert [message for message, _, _ in findings(shop, tmp_path, program)] == ['bad("raw_orders")']
+
+
 @pytest.mark.parametrize(
     ("program", "message"),
     [

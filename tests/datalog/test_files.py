@@ -35,7 +35,7 @@ def test_souffle_reads_those_formats_alike(options, name, content, tmp_path):
 
 
 def test_a_byte_order_mark_and_blank_lines_change_nothing(tmp_path):
-    (tmp_path / "owner.facts").write_text("a b\t1\n\nZoë\t-2\n\n", encoding="utf-8-sig")
+    (tmp_path / "owner.facts").write_text("a b\t1\n\n  \nZoë\t-2\n\t\n\n", encoding="utf-8-sig")
     assert rows(OWNERS.format(""), fact_folder=tmp_path) == EXPECTED
 
 
@@ -44,6 +44,7 @@ def test_a_byte_order_mark_and_blank_lines_change_nothing(tmp_path):
     [
         (None, "-F names the folder"),
         (b"a,1\n", "owner.facts:1: `owner` needs 2 values separated by tabs"),
+        (b"a;1\n", 'Try `delimiter=";"`'),
         (b"name\tn\n", "(headers=true)"),
         (b"a\t1\nb\t9223372036854775808\n", "owner.facts:2: `n` is a 64-bit number"),
         ("é\t1\n".encode("utf-16"), "not UTF-8"),
@@ -54,6 +55,21 @@ def test_a_bad_input_file_is_explained(content, cause, tmp_path):
     if content:
         (tmp_path / "owner.facts").write_bytes(content)
     assert cause in str(failure(OWNERS.format(""), fact_folder=tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("model,team\norders,Finance\n", None),
+        ("Team,Model\nFinance,orders\n", 'add `columns="1:0"`'),
+        ("model, team\norders, Finance\nads, Sales\n", "o.facts:2: The spaces around ' Finance'"),
+    ],
+)
+def test_a_file_that_may_not_be_read_as_it_was_meant_gets_a_note(content, note, tmp_path):
+    (tmp_path / "o.facts").write_text(content)
+    program = ".decl o(model: symbol, team: symbol) .input o(rfc4180=true, headers=true) .output o"
+    notes = run(program, no_build, "duckdb", fact_folder=tmp_path).notes
+    assert [note in each for each in notes] == [True] * bool(note)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -5,6 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +55,10 @@ def _delimiter(options: dict[str, str]) -> str:
     return options.get("delimiter", "," if _is_on(options, "rfc4180") else "\t")
 
 
-def read_input(directive: Directive, declaration: Declaration, folder: Path) -> list[Given]:
+def read_input(
+    directive: Directive, declaration: Declaration, folder: Path, notes: list[str]
+) -> list[Given]:
+    """The rows as Soufflé reads them. Where that may not be what was meant, `notes` gets one."""
     options, arity = directive.options, len(declaration.attributes)
     file, text = _text_of(directive, folder)
     picked = options["columns"].split(":") if "columns" in options else range(arity)
@@ -62,25 +66,55 @@ def read_input(directive: Directive, declaration: Declaration, folder: Path) -> 
     if len(positions) < arity:
         raise DatalogError(f"`columns` must name {arity} positions.", directive.place)
     needed = max(positions, default=-1) + 1
-    may_be_blank = needed == 0 or (needed == 1 and declaration.attributes[0].kind not in _NUMBERS)
+    is_all_text = not any(each.kind in _NUMBERS for each in declaration.attributes)
     given = []
     records = _records(text, options, file)
     if _is_on(options, "headers"):
-        next(records, None)
+        _, header = next(records, (1, []))
+        notes += _misordered(header, positions, declaration, file)
     for line, fields in records:
-        if fields == [""] and not may_be_blank:
+        is_complete = len(fields) >= needed
+        if not (is_complete and is_all_text) and not "".join(fields).strip():
             continue
-        if len(fields) < needed:
-            between = "tabs" if _delimiter(options) == "\t" else f"`{_delimiter(options)}`"
-            raise DatalogError(
-                f"{file}:{line}: `{declaration.name}` needs {needed} values separated by "
-                f"{between}, and this line has {len(fields)}. For CSV, write "
-                f"`.input {declaration.name}(rfc4180=true)`."
-            )
+        if not is_complete:
+            raise DatalogError(f"{file}:{line}: {_too_few(fields, needed, directive)}")
         pairs = zip(positions, declaration.attributes, strict=True)
         row = tuple(_value(fields[index], attribute, file, line) for index, attribute in pairs)
         given.append(Given(row, file, line))
+    notes += islice(_padded(given), 1)
     return given
+
+
+def _misordered(
+    header: list[str], positions: list[int], declaration: Declaration, file: str
+) -> Iterator[str]:
+    names, wanted = [each.strip().lower() for each in header], declaration.columns
+    if all(names.count(name.lower()) == 1 for name in wanted):
+        named = [names.index(name.lower()) for name in wanted]
+        if named != positions:
+            yield (
+                f"{file} is read by position, and its header has another order. To follow the "
+                f'header, add `columns="{":".join(map(str, named))}"` to the `.input`.'
+            )
+
+
+def _padded(given: list[Given]) -> Iterator[str]:
+    for each in given:
+        for value in each.row:
+            if isinstance(value, str) and value != value.strip():
+                place = f"{each.file}:{each.line}"
+                yield f"{place}: The spaces around {value!r} are kept, unless it is a name."
+
+
+def _too_few(fields: list[str], needed: int, directive: Directive) -> str:
+    delimiter = _delimiter(directive.options)
+    between = "tabs" if delimiter == "\t" else f"`{delimiter}`"
+    options = {",": "rfc4180=true", ";": 'delimiter=";"', "\t": 'delimiter="\\t"'}
+    likely = [v for k, v in options.items() if k != delimiter and fields[0].count(k) >= needed - 1]
+    return (
+        f"`{directive.relation}` needs {needed} values separated by {between}, and this line has "
+        f"{len(fields)}." + (f" Try `{likely[-1]}` in its `.input`." if likely else "")
+    )
 
 
 def _text_of(directive: Directive, folder: Path) -> tuple[str, str]:

@@ -171,6 +171,8 @@ class Names:
         result = []
         for given in rows if positions else ():
             row = list(given.row)
+            if not any(str(value).strip() for value in row):
+                continue  # A blank line in a list of names.
             for index in positions:
                 name, kinds = str(row[index]), self._expected[relation, index]
                 is_declared = (relation, index) in self._declared

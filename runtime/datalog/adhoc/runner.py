@@ -72,7 +72,8 @@ def run(
         return run_natively(text, path, open_store, fact_folder, output_folder, limits)
 
     refuse_unknown_inputs(checked, inputs or {})
-    given = _given_rows(checked, inputs or {}, fact_folder)
+    notes: list[str] = []
+    given = _given_rows(checked, inputs or {}, fact_folder, notes)
     reads = _library_reads(checked)
     store = open_store() if reads else None
 
@@ -85,6 +86,7 @@ def run(
 
     answer = _answer(checked, given, store, engine, limits, work)
     answer.reads = reads
+    answer.notes += notes
     if output_folder:
         for output in checked.outputs:
             answer.notes += files.write_output(
@@ -213,11 +215,13 @@ def _library_reads(program: Program) -> frozenset[str]:
     return frozenset(n.removeprefix(HIDDEN) for n in read if program.relations[n].in_library)
 
 
-def _given_rows(program: Program, inputs: Inputs, folder: Path) -> dict[str, list[Given]]:
+def _given_rows(
+    program: Program, inputs: Inputs, folder: Path, notes: list[str]
+) -> dict[str, list[Given]]:
     given = {name: [Given(tuple(row)) for row in rows] for name, rows in inputs.items()}
     for each in program.inputs:
         if each.relation not in inputs:
-            rows = files.read_input(each, program.relations[each.relation], folder)
+            rows = files.read_input(each, program.relations[each.relation], folder, notes)
             given.setdefault(each.relation, []).extend(rows)
     return given
 
