@@ -104,7 +104,7 @@ def test_an_inflated_total_is_traced_to_the_join_in_another_model(verdict_of):
 def test_a_shipped_check_has_its_header_and_its_documentation(check):
     assert check.header["name"] == check.name
     assert check.header["question"].endswith("?")
-    manual = (ROOT / "docs/checks.md").read_text()
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
     assert [word for word in (check.name, *check.keys) if f"`{word}`" not in manual] == []
 
 

@@ -52,3 +52,9 @@ with sales as (select md5(concat(order_id, product)) as sale_key, order_id, prod
 latest as (select * from sales qualify row_number() over (partition by sale_key) = 1)
 select sum(o.amount) as amount
 from orders o join latest l on l.order_id = o.id and l.product = concat(left(o.status, 0), 'tea');
+
+create view grouped_with_a_name_that_is_looked_up as
+with spend as (
+    select o.customer_id, c.name, count(*) as n from orders o left join customers c on c.id = o.customer_id group by 1, 2
+)
+select sum(o.amount) as amount from orders o join spend s on s.customer_id = o.customer_id;

@@ -88,3 +88,20 @@ from orders o join described d on d.order_id = o.id;
 create view unnested as
 select sum(o.amount) as amount  -- error: will repeat rows of orders
 from orders o, unnest(string_split(o.status, 'a')) as parts(part);
+
+create view grouped_with_a_lookup_of_no_known_key as
+with noted as (select o.id, n.body from orders o join notes n on n.order_id = o.id group by 1, 2)
+select sum(o.amount) as amount  -- warning: is not proved safe
+from orders o join noted on noted.id = o.id;
+
+create view grouped_with_a_lookup_of_many as
+with bought as (select o.id, i.product from orders o join items i on i.order_id = o.id group by 1, 2)
+select sum(o.amount) as amount  -- error: will repeat rows
+from orders o join bought on bought.id = o.id;
+
+create view grouped_with_a_lookup_for_some_rows as
+with named as (
+    select o.customer_id, c.name from orders o left join customers c on c.id = o.customer_id and o.amount > 10 group by 1, 2
+)
+select sum(o.amount) as amount  -- error: will repeat rows
+from orders o join named on named.customer_id = o.customer_id;
