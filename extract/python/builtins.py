@@ -58,6 +58,17 @@ def _on_known(function: Callable[..., Any]) -> Builtin:
     return run
 
 
+def _extreme(choose: Callable[..., Any]) -> Builtin:
+    def run(ev: Evaluator, call: Call) -> Any:
+        items = _items(ev, call) if len(call.args) == 1 else call.args
+        keys = [ev.call(key, item) for item in items] if (key := call.kwargs.get("key")) else items
+        if not is_known([items, keys]):
+            return PASS
+        return items[keys.index(choose(keys))] if items else call.kwargs["default"]
+
+    return run
+
+
 def _str(ev: Evaluator, call: Call) -> Any:
     value = call.get(0, default="")
     if type(value) is Unknown:
@@ -194,7 +205,10 @@ _TYPES: dict[str, type] = {
     kind.__name__: kind for kind in (str, int, float, bool, list, tuple, dict, set)
 }
 _FUNCTIONS: dict[str, Builtin] = {
-    **{f.__name__: _on_known(f) for f in (int, float, abs, min, max, round, sum, chr, ord)},
+    **{f.__name__: _on_known(f) for f in (int, float, abs, round, sum, chr, ord)},
+    "min": _extreme(min),
+    "max": _extreme(max),
+    "vars": lambda ev, call: ev.attribute(call.args[0], "__dict__"),
     **{kind: marking(kind) for kind in ("staticmethod", "classmethod", "property")},
     "range": lambda ev, call: range(*call.args),
     "str": _str,

@@ -39,6 +39,8 @@ class Evaluator:
         self.doubt = 0
         # Libraries count here each task that they define, so that a loop can tell if it did.
         self.definitions = 0
+        # How often a call or a look-up has seemed sure to raise, so that a `try` can tell.
+        self.failures = 0
         # Whether this is code that runs with a task, and not when its file is loaded.
         self.is_running = False
         self._steps = 0

@@ -8,14 +8,14 @@ from contextlib import suppress
 from string import Template
 from typing import TYPE_CHECKING, Any
 
-from .text import Text, hole, joined, piece
-from .values import Function, Instance, OneOf, Unknown, is_known, one_of, options
+from .text import Text, hole, is_known_text, joined, piece
+from .values import Instance, OneOf, Unknown, is_known, one_of, options
 
 if TYPE_CHECKING:
     from .evaluator import Evaluator
 
-_FIELD = re.compile(r"\{\{|\}\}|\{([^{}!:]*)(?:!(\w))?(?::([^{}]*))?\}")
-_PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-+ #0]*\d{0,3}(?:\.\d{1,2})?[sdrfi%])")
+_FIELD = re.compile(r"\{\{|\}\}|\{([^{}!:]*)(?:!(\w))?(?::((?:[^{}]|\{\w+\})*))?\}")
+_PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-+ #0]*\d{0,3}(?:\.\d{1,2})?[sdrfixXoeg%])")
 _MAX_VARIANTS = 8
 
 
@@ -23,7 +23,7 @@ def as_text(ev: Evaluator, value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, Instance):
-        if isinstance(value.cls.find("__str__"), Function):
+        if value.method("__str__"):
             return as_text(ev, ev.call(ev.attribute(value, "__str__")))
         if value.text is not None:
             return value.text
@@ -84,7 +84,8 @@ def format_(ev: Evaluator, template: str, args: list[Any], kwargs: dict[Any, Any
                 value = ev.call(
                     ev.attribute(value, "__getitem__"), int(key) if key.isdigit() else key
                 )
-        return _field_of(ev, found[1], value, found[2] or "", found[3] or "")
+        spec = re.sub(r"\{(\w+)\}", lambda inner: str(kwargs.get(inner[1], "")), found[3] or "")
+        return _field_of(ev, found[1], value, found[2] or "", spec)
 
     return _filled(template, _FIELD, fill)
 
@@ -101,19 +102,25 @@ def percent(ev: Evaluator, template: str, given: Any) -> Any:
             value = given.get(name, Unknown()) if isinstance(given, dict) else Unknown()
         else:
             value = next(following, Unknown())
-        if isinstance(value, int | float):
+        is_padded = len(code) > 1 and code[-1] == "s" and is_known_text(value)
+        if isinstance(value, int | float) or is_padded:
             return f"%{code}" % value
         return _field_of(ev, name, value, code[-1])
 
     return _filled(template, _PERCENT, fill)
 
 
-def substitute(ev: Evaluator, template: str, values: dict[Any, Any]) -> Any:
-    """`string.Template`."""
+def substitute(ev: Evaluator, template: str, values: dict[Any, Any], is_safe: bool) -> Any:
+    """`string.Template`. A safe substitution leaves the names that it has no value for."""
+    keeps_others = is_safe and not any(isinstance(key, Unknown) for key in values)
 
     def fill(found: re.Match[str]) -> Any:
         name = found["named"] or found["braced"]
-        return _field_of(ev, name, values.get(name, Unknown())) if name else "$"
+        if not name:
+            return "$"
+        if keeps_others and name not in values:
+            return found[0]
+        return _field_of(ev, name, values.get(name, Unknown()))
 
     return _filled(template, Template.pattern, fill)
 

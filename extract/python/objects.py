@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from . import causes, methods, operators, statements
@@ -151,9 +152,13 @@ def _of_instance(ev: Evaluator, instance: Instance, name: str) -> Any:
         return instance.attributes[name]
     if name == "__class__":
         return instance.cls
+    if name == "__dict__":
+        return instance.attributes
     found = _bound(ev, instance.cls.find(name), instance, instance.cls)
     if found is PASS and instance.model:
         found = instance.model.attribute(name)
+    if found is PASS and instance.text is not None:
+        found = methods.find(ev, instance.text, name)
     return _inherited(instance, name) if found is PASS else found
 
 
@@ -201,7 +206,7 @@ def apply(ev: Evaluator, callee: Any, call: Call) -> Any:
         return _Manager(callee, call) if callee.kind == "contextmanager" else _run(ev, callee, call)
     if isinstance(callee, Class):
         return _instantiate(ev, callee, call)
-    if isinstance(callee, Instance) and isinstance(callee.cls.find("__call__"), Function):
+    if isinstance(callee, Instance) and callee.method("__call__"):
         return apply(ev, attribute(ev, callee, "__call__"), call)
     if isinstance(callee, Unknown):
         for library in ev.libraries:
@@ -236,9 +241,21 @@ def _run(ev: Evaluator, function: Function, call: Call, on_yield: Any = None) ->
         flow = statements.run(ev, node.body, scope)
     finally:
         ev.active[node] -= 1
-    if scope.yielded is not None:
-        return scope.yielded
+    ev.failures += flow == statements.Flow.RAISE
+    if _is_generator(node):
+        return scope.yielded or []
     return one_of(scope.returned + [None] * (flow == statements.Flow.ON))
+
+
+@lru_cache(maxsize=4096)
+def _is_generator(node: ast.AST) -> bool:
+    pending = list(ast.iter_child_nodes(node))
+    while pending:
+        if isinstance(inner := pending.pop(), ast.Yield | ast.YieldFrom):
+            return True
+        if not isinstance(inner, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
+            pending += ast.iter_child_nodes(inner)
+    return False
 
 
 def emit(scope: Scope, value: Any) -> None:
@@ -352,7 +369,7 @@ def within(ev: Evaluator, manager: Any, inside: Callable[[Any], None]) -> None:
     model = unwrapped(manager)
     if isinstance(manager, _Manager):
         _run(ev, manager.function, manager.call, inside)
-    elif isinstance(manager, Instance) and isinstance(manager.cls.find("__enter__"), Function):
+    elif isinstance(manager, Instance) and manager.method("__enter__"):
         inside(ev.call(attribute(ev, manager, "__enter__")))
         ev.call(attribute(ev, manager, "__exit__"), None, None, None)
     elif isinstance(model, Model):

@@ -15,7 +15,6 @@ from .text import has_hole, joined, like, require_size
 from .values import (
     MAX_OPTIONS,
     PASS,
-    Function,
     Instance,
     Model,
     OneOf,
@@ -60,6 +59,12 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.GtE: operator.ge,
     ast.In: lambda left, right: left in right,
 }
+_METHODS: dict[type[ast.AST], str] = {
+    **{op: function.__name__.rstrip("_") for op, function in _ARITHMETIC.items()},
+    ast.RShift: "rshift",
+    ast.LShift: "lshift",
+    ast.Eq: "eq",
+}
 _NEGATIONS: dict[type[ast.cmpop], type[ast.cmpop]] = {
     ast.NotEq: ast.Eq,
     ast.NotIn: ast.In,
@@ -79,8 +84,17 @@ def spread(function: Callable[..., Any], *values: Any) -> Any:
     return one_of([function(*way) for way in ways])
 
 
-def _by_model(op: Any, left: Any, right: Any) -> Any:
+def _method_name(op: type[ast.AST], is_left: bool) -> str:
+    if op is ast.In:
+        return "" if is_left else "__contains__"
+    name = _METHODS.get(op, "")
+    return name and (f"__{name}__" if is_left or op is ast.Eq else f"__r{name}__")
+
+
+def _by_model(ev: Evaluator, op: Any, left: Any, right: Any) -> Any:
     for own, other, is_left in ((left, right, True), (right, left, False)):
+        if isinstance(own, Instance) and (method := own.method(_method_name(op, is_left))):
+            return ev.call(method, other)
         model = unwrapped(own)
         if isinstance(model, Model) and (found := model.operate(op, other, is_left)) is not PASS:
             return found
@@ -92,7 +106,7 @@ def binary(ev: Evaluator, op: type[ast.operator], left: Any, right: Any) -> Any:
 
 
 def _binary(ev: Evaluator, op: type[ast.operator], left: Any, right: Any) -> Any:
-    if (found := _by_model(op, left, right)) is not PASS:
+    if (found := _by_model(ev, op, left, right)) is not PASS:
         return found
     sides = left, right = _plain(left), _plain(right)
     if op is ast.Mod and isinstance(left, str):
@@ -149,7 +163,7 @@ def unary(ev: Evaluator, op: type[ast.unaryop], value: Any) -> Any:
         return Unknown() if (verdict := truth(value)) is None else not verdict
     if isinstance(value, int | float) and op is not ast.Invert:
         return -value if op is ast.USub else value
-    return Unknown() if (found := _by_model(op, value, None)) is PASS else found
+    return Unknown() if (found := _by_model(ev, op, value, None)) is PASS else found
 
 
 def compare(ev: Evaluator, op: type[ast.cmpop], left: Any, right: Any) -> Any:
@@ -157,7 +171,7 @@ def compare(ev: Evaluator, op: type[ast.cmpop], left: Any, right: Any) -> Any:
 
 
 def _compare(ev: Evaluator, op: type[ast.cmpop], left: Any, right: Any) -> Any:
-    if op not in (ast.Is, ast.IsNot) and (found := _by_model(op, left, right)) is not PASS:
+    if op not in (ast.Is, ast.IsNot) and (found := _by_model(ev, op, left, right)) is not PASS:
         return found
     if op in _NEGATIONS:
         return unary(ev, ast.Not, _compare(ev, _NEGATIONS[op], left, right))
@@ -166,6 +180,14 @@ def _compare(ev: Evaluator, op: type[ast.cmpop], left: Any, right: Any) -> Any:
         is_object = all(side.call and side.last[:1].isupper() for side in unknown)
         return left is right if is_object or left is right else Unknown()
     left, right = _plain(left), _plain(right)
+    if isinstance(left, Instance) and op is ast.In and type(right) in (list, tuple):
+        verdicts = {truth(_compare(ev, ast.Eq, left, other)) for other in right}
+        return True in verdicts or (Unknown() if None in verdicts else False)
+    if op is ast.Eq and _are_records(left, right):
+        ev.spend()
+        fields = zip(left.attributes.values(), right.attributes.values(), strict=False)
+        verdicts = {truth(compare(ev, ast.Eq, *pair)) for pair in fields}
+        return False not in verdicts and (Unknown() if None in verdicts else True)
     if op is ast.In and isinstance(right, dict | list | tuple | set | str):
         ev.spend(len(right) // 100)
         right = list(right) if isinstance(right, dict) else right
@@ -176,6 +198,13 @@ def _compare(ev: Evaluator, op: type[ast.cmpop], left: Any, right: Any) -> Any:
         return _COMPARISONS[op](left, right) if is_known([left, right]) else Unknown()
     except MISTAKES:
         return Unknown()
+
+
+def _are_records(left: Any, right: Any) -> bool:
+    """Whether they are two objects of one dataclass or the like, which compare by their fields."""
+    if left is right or not (isinstance(left, Instance) and isinstance(right, Instance)):
+        return False
+    return left.cls is right.cls and bool(left.cls.fields) and not left.method("__init__")
 
 
 def _searchable(container: Any) -> Any:
@@ -192,7 +221,7 @@ def item(ev: Evaluator, owner: Any, key: Any) -> Any:
 
 def _item(ev: Evaluator, owner: Any, key: Any) -> Any:
     name = key if isinstance(key, str) and not has_hole(key) else ""
-    if isinstance(owner, Instance) and isinstance(owner.cls.find("__getitem__"), Function):
+    if isinstance(owner, Instance) and owner.method("__getitem__"):
         return ev.call(ev.attribute(owner, "__getitem__"), key)
     if isinstance(owner, Instance) and owner.is_tuple:
         owner = tuple(owner.attributes.values())
@@ -212,6 +241,7 @@ def _item(ev: Evaluator, owner: Any, key: Any) -> Any:
     try:
         found = owner[key if not isinstance(owner, dict) or key in owner else _plain(key)]
     except MISTAKES:
+        ev.failures += 1
         return named(name) if name else Unknown()
     ev.spend(len(found) // 100 if isinstance(key, slice) else 0)
     return like(owner, found) if isinstance(owner, str) else found
@@ -225,7 +255,7 @@ def items_of(ev: Evaluator, value: Any) -> list[Any]:
         return (Sample if any(isinstance(p, Sample) for p in parts) else list)(distinct.values())
     if isinstance(value, Instance) and value.is_tuple:
         return list(value.attributes.values())
-    if isinstance(value, Instance) and isinstance(value.cls.find("__iter__"), Function):
+    if isinstance(value, Instance) and value.method("__iter__"):
         value = ev.call(ev.attribute(value, "__iter__"))
     if isinstance(model := unwrapped(value), Model):
         value = model.items()

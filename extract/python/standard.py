@@ -13,6 +13,7 @@ import sys
 import textwrap
 import tomllib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,7 @@ from .values import (
     Call,
     Class,
     Function,
+    Instance,
     Library,
     Model,
     Module,
@@ -136,10 +138,15 @@ class Standard(Library):
             case "textwrap.indent":
                 return first
             case "string.Template" if isinstance(first, str):
-                fill = Native(
-                    lambda c: formatting.substitute(ev, first, c.get(0, default={}) | c.kwargs)
-                )
-                return Record(substitute=fill, safe_substitute=fill)
+
+                def filling(is_safe: bool) -> Native:
+                    return Native(
+                        lambda c: formatting.substitute(
+                            ev, first, c.get(0, default={}) | c.kwargs, is_safe and not c.is_open
+                        )
+                    )
+
+                return Record(substitute=filling(False), safe_substitute=filling(True))
             case "re.sub" if is_known(call.args) and len(call.args) == 3 and not call.kwargs:
                 return _substituted(*call.args)
             case "json.dumps" if is_known(first):
@@ -163,6 +170,7 @@ class Standard(Library):
                 return total
             case ["itertools", "product"]:
                 columns = [operators.items_of(ev, value) for value in call.args]
+                columns *= min(call.kwargs.get("repeat", 1), 100)
                 ev.spend(math.prod(map(len, columns)))
                 kind_ = Sample if any(isinstance(column, Sample) for column in columns) else list
                 return kind_(itertools.product(*columns))
@@ -182,9 +190,13 @@ class Standard(Library):
                 return Record(**call.kwargs)
             case ["dataclasses", "asdict"]:
                 return dict(first.attributes)
+            case ["dataclasses", "replace"]:
+                return replace(first, attributes=first.attributes | call.kwargs)
             case ["typing", "cast"]:
                 return call.args[1]
             case ["copy", "copy"]:
+                if isinstance(first, Instance):
+                    return replace(first, attributes=dict(first.attributes))
                 return first.copy() if isinstance(first, dict | list | set) else first
         return first if path in _SAME else PASS
 
@@ -261,6 +273,8 @@ def _copied(value: Any, leaf: Callable[[Any, Any], Any], key: Any = None) -> Any
         return {name: _copied(item, leaf, name) for name, item in value.items()}
     if isinstance(value, list):
         return (Sample if isinstance(value, Sample) else list)(_copied(i, leaf, key) for i in value)
+    if isinstance(value, Instance) and not value.model and value.cls.members is None:
+        return replace(value, attributes=_copied(value.attributes, leaf))
     return leaf(key, value)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
@@ -96,8 +96,11 @@ def _run(ev: Evaluator, node: ast.stmt, scope: Scope) -> Flow | None:
         case ast.Delete():
             for target in node.targets:
                 if isinstance(target, ast.Subscript):
-                    pop = ev.attribute(ev.value(target.value, scope), "pop")
-                    ev.call(pop, ev.value(target.slice, scope))
+                    owner, key = ev.value(target.value, scope), ev.value(target.slice, scope)
+                    if isinstance(key, slice):
+                        _set_item(ev, owner, key, [])
+                    else:
+                        ev.call(ev.attribute(owner, "pop"), key)
         case ast.Raise():
             return Flow.RAISE
         case ast.Break():
@@ -150,6 +153,9 @@ def _set_item(ev: Evaluator, owner: Any, key: Any, value: Any) -> None:
         owner[key] = one_of([owner[key], value]) if ev.doubt and key in owner else value
     elif isinstance(owner, list) and isinstance(key, int) and -len(owner) <= key < len(owner):
         owner[key] = value
+    elif isinstance(owner, list) and isinstance(key, slice):
+        with suppress(*operators.MISTAKES):
+            owner[key] = operators.items_of(ev, value)
 
 
 def _unpacked(ev: Evaluator, targets: list[ast.expr], value: Any) -> list[Any]:
@@ -263,12 +269,17 @@ def _with(ev: Evaluator, items: list[ast.withitem], body: list[ast.stmt], scope:
 
 
 def _try(ev: Evaluator, node: ast.Try | ast.TryStar, scope: Scope) -> Flow:
-    flow = run(ev, node.body, scope) or run(ev, node.orelse, scope)
+    failures = ev.failures
+    flow = run(ev, node.body, scope)
+    may_have_failed = ev.failures > failures
+    flow = flow or run(ev, node.orelse, scope)
     for handler in node.handlers:
         if handler.name:
             scope.names[handler.name] = Unknown(handler.name)
     if flow == Flow.RAISE and node.handlers:
         flow = _either(ev, [handler.body for handler in node.handlers], scope)
+    elif may_have_failed and not ev.is_running:
+        _either(ev, [[], *(handler.body for handler in node.handlers)], scope)
     elif ev.is_running:
         # A handler may run SQL too, but what it assigns is not what the code is meant to see.
         for handler in node.handlers:

@@ -228,6 +228,9 @@ class Class(Model):
     def items(self) -> Any:
         return PASS if self.members is None else self.members
 
+    def item(self, key: Any) -> Any:
+        return next((m for m in self.members or () if m.attributes["name"] == key), PASS)
+
     def __post_init__(self) -> None:
         inherited = [c for base in self.bases if isinstance(base, Class) for c in base.order]
         # A base that two share comes after both, as in Python's own order.
@@ -251,6 +254,11 @@ class Instance(Model):
     is_tuple: bool = False
     # It is a member of an enum of strings, and prints as this.
     text: str | None = None
+
+    def method(self, name: str) -> Partial | None:
+        """Return the method `name`, if the repository defines it."""
+        found = self.cls.find(name)
+        return Partial(found, [self]) if isinstance(found, Function) else None
 
 
 class Library:
@@ -325,6 +333,8 @@ def truth(value: Any) -> bool | None:
         verdicts = {truth(option) for option in value.options}
         return verdicts.pop() if len(verdicts) == 1 else None
     if isinstance(value, Unknown | Sample):
+        return None
+    if isinstance(value, Instance) and (value.method("__bool__") or value.method("__len__")):
         return None
     if isinstance(value, str) and has_hole(value):
         return True if re.sub("\ue000.*?\ue001", "", value) else None

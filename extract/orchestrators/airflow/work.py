@@ -11,7 +11,6 @@ from ...python.text import is_known_text, shown
 from ...python.values import (
     PASS,
     Call,
-    Function,
     Instance,
     Native,
     OneOf,
@@ -88,9 +87,7 @@ class Work:
         inner = (
             Work(self._airflow, instance.model, self) if isinstance(instance.model, Task) else self
         )
-        method = next(
-            (m for m in ("execute", "poke") if isinstance(instance.cls.find(m), Function)), ""
-        )
+        method = next((m for m in ("execute", "poke") if instance.method(m)), "")
         if not method:
             return inner.of_operator()
         sent = len(self._survey.found.sql)

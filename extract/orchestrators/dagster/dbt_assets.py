@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ...dbt.documents import as_dict, as_list
 from ...python.standard import Record
 from ...python.text import Place, has_hole
-from ...python.values import Call, Function, Instance, Native, Unknown
+from ...python.values import Call, Instance, Native, Unknown
 from .. import causes, dbt
 from ..dbt_labels import path_of as dbt_path
 from ..selection import Criterion, Selection
@@ -101,9 +101,7 @@ class DbtAssets(Assets):
     @cached_property
     def translated(self) -> dict[Node, Spec]:
         ev, translator = self._survey.ev, self._translator
-        if isinstance(translator, Instance) and isinstance(
-            translator.cls.find("get_asset_spec"), Function
-        ):
+        if isinstance(translator, Instance) and translator.method("get_asset_spec"):
             self._survey.gap(
                 causes.UNKNOWN_TASKS, "the translator's get_asset_spec is not followed", self.place
             )
