@@ -99,5 +99,10 @@ def like(original: str, changed: str) -> str:
         return located(changed, original.file, original.lines)
     if (at := original.find(changed)) >= 0:
         return piece(original, at, at + len(changed))
-    lines = list(original.lines[:count])
+    first = max(_blank_lines(original) - _blank_lines(changed), 0)
+    lines = list(original.lines[first : first + count])
     return located(changed, original.file, lines + lines[-1:] * (count - len(lines)))
+
+
+def _blank_lines(text: str) -> int:
+    return text.count("\n", 0, len(text) - len(text.lstrip()))

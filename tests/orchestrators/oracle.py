@@ -49,7 +49,7 @@ def ask(name, folder):
         done = subprocess.run(
             command, cwd=cwd, env=os.environ | QUIET | homes, capture_output=True, text=True
         )
-        assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+        assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-9000:]
 
     if name == "dbt":
         run(python, SCRIPTS / "ask_dbt.py", out, SCRIPTS / "selections.txt", cwd=root / "warehouse")

@@ -30,6 +30,7 @@ def people(context: dg.AssetExecutionContext):
     outs={"orders": dg.AssetOut(key_prefix=["app"]), "log": dg.AssetOut(key="order_log")},
     ins={"who": dg.AssetIn(key=["landing", "people"])},
     internal_asset_deps={"orders": {dg.AssetKey(["landing", "people"])}, "log": set()},
+    can_subset=True,
     group_name="ingest",
 )
 def extract(who):
@@ -49,7 +50,9 @@ def send(top_buyers, people):
     return None
 
 
-@dg.multi_asset(specs=[dg.AssetSpec("left", deps=[send]), dg.AssetSpec("right", deps=["left"])])
+@dg.multi_asset(
+    specs=[dg.AssetSpec("left", deps=[send]), dg.AssetSpec("right", deps=["left"])], can_subset=True
+)
 def pair():
     yield from ()
 
