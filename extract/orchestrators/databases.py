@@ -40,9 +40,16 @@ def dialect_of(words: str) -> str:
     return next((name for pattern, name in _DIALECTS if re.search(pattern, words.lower())), "")
 
 
-def connection_of(arguments: dict[str, Any]) -> str:
-    ids = (value for key, value in arguments.items() if str(key).endswith("conn_id"))
-    return next((str(id) for id in ids if is_known_text(id)), "")
+def connection_of(arguments: dict[str, Any], dialect: str = "") -> str:
+    """Return the id of the connection that an operator or a hook of `dialect` takes."""
+    ids = {
+        str(k): v for k, v in arguments.items() if str(k).endswith("conn_id") and is_known_text(v)
+    }
+    if dialect == "bigquery":
+        return str(ids.get("gcp_conn_id") or ids.get("bigquery_conn_id") or "")
+    keys = [key for key in ids if dialect and dialect_of(key) == dialect]
+    keys += ["conn_id", *(key for key in ids if not (dialect and dialect_of(key)))]
+    return next((str(ids[key]) for key in keys if key in ids), "")
 
 
 class Databases(Library):

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathspec import GitIgnoreSpec
 
 from .. import plain
-from ..facts import Facts
 from ..inputs import Inputs, Script
 from ..memo import Job, Memo, fingerprint
 from ..python.files import Files
@@ -16,7 +15,7 @@ from ..python.text import Place
 from ..settings import Settings
 from ..sql.script import guess_dialect
 from ..workspace import Workspace
-from . import causes, sql_text
+from . import routines, sql_text
 from .databases import dialect_of
 from .dbt_labels import record_labels
 from .entries import AIRFLOW, COMPONENT_FILES, DAGSTER
@@ -24,7 +23,6 @@ from .survey import Findings, Sql
 from .surveys import Surveyor
 
 MILLISECONDS_PER_FILE = 15
-_ROUTINE = re.compile(r"\b(?:function|proc|procedure)\s+(?:[\w\"`\[\]-]+\.)*[\"`\[]?(\w+)", re.I)
 _STREAM = re.compile(r"\b(?:from|join)\s+stream\b", re.IGNORECASE)
 
 
@@ -46,7 +44,7 @@ def read_entries(
         if project.root.file in methods:
             record_labels(project, methods[project.root.file], inputs.facts)
     sent = [sql for findings in found for sql in findings.sql]
-    _report_unknown_routines(sent, workspace, inputs)
+    routines.record(sent, workspace, inputs)
     _add_scripts(sent, workspace, settings, inputs)
 
 
@@ -105,17 +103,6 @@ def _results(files: Files, inputs: Inputs, jobs: list[Job]) -> list[Findings]:
         found[at] = findings
         is_current(findings)  # A worker read the files. The build has to know that it needs them.
     return found
-
-
-def _report_unknown_routines(sent: list[Sql], workspace: Workspace, inputs: Inputs) -> None:
-    calls = [(sql, name) for sql in sent if (name := sql_text.sole_call(sql.text))]
-    files = [file for file in workspace.files if calls and file.lower().endswith(plain.SUFFIXES)]
-    texts = [*(workspace.read(file, Facts()) or "" for file in files), *(sql.text for sql in sent)]
-    defined = {name.lower() for text in texts if calls for name in _ROUTINE.findall(text)}
-    for sql, name in calls:
-        if name.rpartition(".")[2] not in defined:
-            reason = f"{name} is called, but not defined in the repository"
-            inputs.facts.gap(*sql.calls[0], causes.MISSING_ROUTINE, reason)
 
 
 def _add_scripts(

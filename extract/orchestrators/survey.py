@@ -10,7 +10,7 @@ import msgspec
 
 from ..facts import Cause
 from ..python.evaluator import Evaluator
-from ..python.files import Files
+from ..python.files import ROOT, Files
 from ..python.text import HOLE, Place, Text, has_hole, joined, shown
 from ..python.values import flattened
 from . import causes, sql_text
@@ -125,7 +125,7 @@ class Survey:
                 whole = joined([*self._uses.values(), stored])
                 recorded.append(
                     Sql(
-                        sql_text.without_secrets(shown(whole)),
+                        sql_text.without_secrets(shown(whole)).replace(f"{ROOT}/", ""),
                         whole.file if isinstance(whole, Text) else place.file,
                         list(whole.lines) if isinstance(whole, Text) else [place.line],
                         [place],

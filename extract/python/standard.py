@@ -255,6 +255,13 @@ def load(ev: Evaluator, text: Any, kind: str) -> Any:
     return _copied(data, lambda key, value: _placed(text, unless_secret(key, value)))
 
 
+def merged(base: Any, own: Any) -> Any:
+    """Return the settings `own` over `base`, at any depth."""
+    if not (isinstance(base, dict) and isinstance(own, dict)):
+        return base if own is None else own
+    return base | {key: merged(base.get(key), value) for key, value in own.items()}
+
+
 def _placed(document: str, value: Any) -> Any:
     """Find the lines of a string that may be SQL, by looking for its first one."""
     if not isinstance(value, str) or not isinstance(document, Text) or " " not in value.strip():

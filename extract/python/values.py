@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any, Final
 
-from .text import Place, has_hole, hole, require_size
+from .text import Place, has_hole, hole, is_known_text, require_size
 
 MAX_OPTIONS = 8
 _MAX_PATH = 400
@@ -52,7 +52,9 @@ class Unknown:
 
     def result(self, call: Call) -> Unknown:
         """Return what calling it gives. A method's result is named after its object."""
-        owner = self.parent
+        owner, key = self.parent, call.get(0)
+        if self.last == "get" and is_known_text(key) and key.isidentifier():
+            return Unknown(key, f"{self.path}()", self, call)
         is_method = isinstance(owner, Unknown) and (owner.call or owner.is_named)
         return Unknown(owner.name if is_method else self.name, f"{self.path}()", self, call)
 

@@ -56,11 +56,14 @@ def test_jobs_equal_those_of_dagster(depot):
 
 
 def test_schedules_and_sensors_equal_those_of_dagster(depot):
-    jobs, started = graphs(depot, "dagster"), defaultdict(list)
-    for job, _, name in depot.table("started_by").values:
-        if job in jobs:
+    jobs, started, crons = graphs(depot, "dagster"), defaultdict(list), {}
+    for job, kind, name in depot.table("started_by").values:
+        if kind == "cron":
+            crons[job] = name
+        elif job in jobs:
             started[name].append(job)
-    assert started == oracle.recorded("dagster")["starters"]
+    theirs = oracle.recorded("dagster")
+    assert (started, crons) == (theirs["starters"], theirs["crons"])
 
 
 def test_selections_equal_those_of_dbt_ls(depot):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from ...python.text import is_known_text
 from ...python.values import Call, Unknown
 from .. import causes, dbt
 from ..survey import Survey
@@ -75,6 +77,12 @@ def record_group(survey: Survey, task: Task) -> None:
     tests = (behaviour.last if isinstance(behaviour, Unknown) else str(behaviour)).lower()
     selection = (chosen & parser.built_by("build")).record(survey)
     survey.add("dbt_group", task.name, task.dag.id, task.name, selection, tests, *task.place)
+    if tests == "after_all":
+        # Cosmos names a project after its folder, and not as dbt does.
+        path = shape.get(None, "dbt_project_path") or source.get(0, "dbt_project_path")
+        name = PurePosixPath(str(path or source.get(None, "project_name"))).stem
+        name = name if is_known_text(name) else PurePosixPath(project.root.folder).stem
+        survey.add("cosmos_final_test", task.name, f"{task.name}{name}_test")
 
 
 def run_operator(survey: Survey, operator: str, get: Callable[..., Any]) -> None:

@@ -108,6 +108,8 @@ class Task(Linkable):
         self.kind = operator.rpartition(".")[2]
         self.id = id
         self.arguments = arguments
+        # Those of `arguments` that come from `default_args`, and may be meant for other operators.
+        self.inherited: set[str] = set()
         self.place = place
         self.dag: Dag | None = None
         self.group: Group | None = None
@@ -264,6 +266,23 @@ class Label(Linkable):
 
     def leaves(self) -> list[Task]:
         return self.before
+
+
+class Asset(Model):
+    """One Airflow asset or dataset, or a condition on several."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+
+    def attribute(self, name: str) -> Any:
+        return self.names[0] if name in ("uri", "name") and self.names else PASS
+
+    def operate(self, operator: Any, other: Any, is_left: bool) -> Any:
+        return Asset(assets_in([self, other])) if operator.__name__.startswith("Bit") else PASS
+
+
+def assets_in(value: Any) -> list[str]:
+    return [name for item in flattened(value) if isinstance(item, Asset) for name in item.names]
 
 
 def link(airflow: Airflow, earlier: Any, later: Any) -> None:

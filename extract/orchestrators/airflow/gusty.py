@@ -123,7 +123,7 @@ class _Builder:
             spec = self._yaml(text)
         many = spec.get("multi_task_spec")
         if isinstance(many, dict):
-            return {str(id): _merged(spec, own or {}) for id, own in many.items()}
+            return {str(id): standard.merged(spec, own or {}) for id, own in many.items()}
         return {posixpath.splitext(posixpath.basename(file))[0].lower().strip(): spec}
 
     def _task(self, file: str, id: str, spec: dict[str, Any], group: Group | None) -> Task | None:
@@ -195,17 +195,11 @@ class _Builder:
             candidates = [*members.values(), *self._sensors.values()]
             return [m for m in candidates if not any(task.upstream for task in m.roots())]
 
+        last = [m for m in members.values() if not any(task.downstream for task in m.leaves())]
+        link(airflow, [member for member in last if member not in roots + leaves], leaves)
         link(airflow, roots, [member for member in first() if member not in roots])
         starts = first()
         sensors = self._waits(top.metadata)
         link(airflow, sensors, [member for member in starts if member not in sensors])
         if top.metadata.get("latest_only", True):
             link(airflow, self._add("LatestOnlyOperator", "latest_only", {}), first())
-        last = [m for m in members.values() if not any(task.downstream for task in m.leaves())]
-        link(airflow, [member for member in last if member not in roots + leaves], leaves)
-
-
-def _merged(base: Any, own: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(own, dict)):
-        return own
-    return base | {key: _merged(base.get(key), value) for key, value in own.items()}

@@ -14,18 +14,16 @@ from ...python.values import (
     Class,
     Instance,
     Library,
-    Model,
     Native,
     Unknown,
-    flattened,
     options,
     unwrapped,
 )
 from .. import causes
 from ..survey import Survey
-from . import cosmos, gusty
+from . import cosmos, dag_factory, gusty
 from .decorators import DagDecorator, GroupDecorator, Mapping, TaskDecorator
-from .graph import Dag, Group, Label, Task, chain, link, numbered, outputs_in
+from .graph import Asset, Dag, Group, Label, Task, assets_in, chain, link, numbered, outputs_in
 from .work import Work
 
 _TASK_DECORATOR = re.compile(r"airflow\..*\b(?:task(?:\.(\w+))?|setup|teardown)")
@@ -55,10 +53,10 @@ class Airflow(Library):
             return cosmos.render(self, name, call)
         elif package == "gusty" and name in ("create_dag", "create_dags"):
             return Unknown() if self.survey.is_borrowed else gusty.create(self, name, call)
-        elif package == "dagfactory" and "()" not in callee.path:
-            self.survey.gap(
-                causes.UNKNOWN_TASKS, "the DAGs that dag-factory makes are not followed"
-            )
+        elif package == "dagfactory" and name in ("DagFactory", "load_yaml_dags"):
+            if not self.survey.is_borrowed:
+                dag_factory.load(self, name, call)
+            return Unknown()
         if name == "partial" and "task_id" in call.kwargs:
             operator = callee.path.removesuffix(".partial")
             cls = callee.parent if isinstance(callee.parent, Class) else None
@@ -162,6 +160,7 @@ class Airflow(Library):
         if dag and is_numbered:
             id = numbered(id, lambda name: _inside(group, name) in dag.tasks)
         task = Task(self, operator, _inside(group, id), arguments, call.place)
+        task.inherited = arguments.keys() - call.kwargs.keys()
         if dag:
             task.join(dag)
         for holder in group.lineage() if group else ():
@@ -253,23 +252,6 @@ class Airflow(Library):
             if not task.is_borrowed:
                 with survey.working([task.name], task.place):
                     Work(self, task).run()
-
-
-class Asset(Model):
-    """One Airflow asset or dataset, or a condition on several."""
-
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
-
-    def attribute(self, name: str) -> Any:
-        return self.names[0] if name in ("uri", "name") and self.names else PASS
-
-    def operate(self, operator: Any, other: Any, is_left: bool) -> Any:
-        return Asset(assets_in([self, other])) if operator.__name__.startswith("Bit") else PASS
-
-
-def assets_in(value: Any) -> list[str]:
-    return [name for item in flattened(value) if isinstance(item, Asset) for name in item.names]
 
 
 def _in_order(tasks: list[Task]) -> list[Task]:

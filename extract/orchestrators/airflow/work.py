@@ -131,10 +131,10 @@ class Work:
         dialect = databases.dialect_of(
             re.split(r"To(?=[A-Z])", self._task.operator.rpartition(".")[2])[0]
         )
-        dialect = dialect or databases.dialect_of(
-            " ".join(k for k in arguments if k.endswith("conn_id"))
-        )
-        connection = databases.connection_of({"conn_id": arguments.get("conn_id")} | arguments)
+        own = {key: value for key, value in arguments.items() if key not in self._task.inherited}
+        connection = databases.connection_of(own, dialect)
+        dialect = dialect or databases.dialect_of(" ".join(k for k in own if k.endswith("conn_id")))
+        connection = connection or databases.connection_of(arguments, dialect)
         destination = self._get(*_DESTINATIONS)
         replaces = dialect == "bigquery" and arguments.get("write_disposition") != "WRITE_APPEND"
         head = databases.head_for(destination, replaces, "`" * (dialect == "bigquery"))

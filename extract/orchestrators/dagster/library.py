@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Any
 
 from ...python import formatting, objects
-from ...python.text import Place, has_hole
+from ...python.text import Place, has_hole, is_known_text
 from ...python.values import (
     PASS,
     Call,
@@ -235,23 +235,17 @@ class Dagster(Library):
         chosen = [t for t in targets if isinstance(t, Chosen | Assets | Key)]
         if chosen and not jobs:
             jobs = [self._asset_job(name, selections.selection_of(survey, chosen)).name]
-        watched = assets.paths_of(
-            ev,
-            flattened(
-                call.get(
-                    0
-                    if kind == "sensor"
-                    and not objects.function_of(call.get(0))
-                    and not isinstance(call.get(0), str)
-                    else None,
-                    "asset_key",
-                    "monitored_assets",
-                )
-            ),
-        )
+        # `@asset_sensor` and `@schedule` take what they wait for first.
+        first = call.get(0) if function and call.get(0) is not function else None
+        watched = call.get(None, "asset_key", "monitored_assets")
+        if kind == "sensor" and not watched and not isinstance(first, str):
+            watched = first
+        crons = call.get(None, "cron_schedule", default=first if kind == "schedule" else None)
         for job in map(str, jobs):
             survey.add("started_by", job, kind, name)
-            for key in watched:
+            for cron in filter(is_known_text, flattened(crons)):
+                survey.add("started_by", job, "cron", cron)
+            for key in assets.paths_of(ev, flattened(watched)):
                 survey.add("outlet", task_of(key), task_of(key))
                 survey.add("scheduled_on", job, task_of(key))
         if function:
@@ -289,9 +283,10 @@ class Dagster(Library):
                 if not is_schedule:
                     return Chosen(self.survey, selection)
                 job = self._asset_job(call.get(1, "job_name"), selection)
+                named = {"job": job, "name": call.get(None, "schedule_name")}
                 return self._starter(
                     "schedule",
-                    Call([], {"job": job, "name": call.get(None, "schedule_name")}, call.place),
+                    Call([], named | {"cron_schedule": call.get(2, "cron_schedule")}, call.place),
                 )
         return PASS
 

@@ -184,7 +184,8 @@ class Frame(Model):
                     if isinstance(first, dict)
                     else {call.get(0, "existing"): call.get(1, "new")}
                 )
-                return self._with({new: column(old) for old, new in pairs.items()}, list(pairs))
+                renamed = ", ".join(f"{_name(old)} AS {_name(new)}" for old, new in pairs.items())
+                return self._then(self.query(f"* RENAME ({renamed})"))
             case "drop":
                 return self._then(self.query(f"* EXCEPT ({listed(given)})")) if given else self
             case "alias":
@@ -250,14 +251,10 @@ class Frame(Model):
             else sql
         )
 
-    def _with(self, columns: dict[Any, Any], dropped: list[Any] | None = None) -> Frame:
-        names = ", ".join(
-            quoted(name) if isinstance(name, str) else LOST for name in dropped or columns
-        )
-        added = ", ".join(
-            replace(column(c), name=str(name)).projected for name, c in columns.items()
-        )
-        return self._then(self.query(f"* EXCEPT ({names}), {added}"))
+    def _with(self, columns: dict[Any, Any]) -> Frame:
+        """A column that the frame already has keeps its position."""
+        given = ", ".join(f"{column(c).sql} AS {_name(name)}" for name, c in columns.items())
+        return self._then(self.query(f"* REPLACE ({given})"))
 
     def _alone(self) -> Frame:
         """Return the frame as a single entry of a FROM."""
@@ -303,6 +300,10 @@ class Frame(Model):
         for at, (name, text) in enumerate(queries.items()):
             parts += ["," if at else "WITH", f" {name} AS (\n", text, "\n)"]
         return joined([*parts, "\n", last], place.file)
+
+
+def _name(name: Any) -> str:
+    return quoted(name) if isinstance(name, str) else LOST
 
 
 @dataclass(eq=False, repr=False)

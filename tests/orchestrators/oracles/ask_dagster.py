@@ -50,6 +50,7 @@ answer = {
         job.name: names(job.asset_layer.executable_asset_keys) for job in jobs if job.is_asset_job
     },
     "op_jobs": {job.name: dict(ops(job.graph, "", {})) for job in jobs if not job.is_asset_job},
+    "crons": {schedule.job_name: schedule.cron_schedule for schedule in repository.schedule_defs},
     "starters": {
         starter.name: sorted(t.job_name for t in getattr(starter, "targets", None) or [starter])
         for starter in starters

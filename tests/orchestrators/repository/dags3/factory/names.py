@@ -1,0 +1,6 @@
+def regions():
+    return ["north", "south"]
+
+
+def greet(region):
+    return region

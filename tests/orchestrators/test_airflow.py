@@ -1,0 +1,214 @@
+"""What Airflow's tasks run."""
+
+import pytest
+from konstruct import Project
+from orchestrators.reading import reasons, sources
+from support import write
+
+SQL = '''
+from airflow import DAG
+from airflow.decorators import task
+from airflow.models import BaseOperator, Variable
+from airflow.operators.bash import BashOperator
+from airflow.operators.python import PythonOperator
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Run
+from airflow.providers.google.cloud.operators.bigquery import BigQueryInsertJobOperator
+from airflow.providers.postgres.hooks.postgres import PostgresHook
+from airflow.providers.snowflake.operators.snowflake import SnowflakeOperator
+from queries import IMPORTED, Tables
+from vendor.operators import WarehouseOperator
+
+class Copy(BaseOperator):
+    template_fields = ("table",)
+    def __init__(self, table, **kwargs):
+        super().__init__(**kwargs)
+        self.table = table
+    def execute(self, context):
+        PostgresHook("pg").run(f"CREATE TABLE {self.table} AS SELECT a FROM src")
+
+def by_cursor(table, ds):
+    with PostgresHook("pg").get_conn() as connection, connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {table} (a) SELECT a FROM src WHERE d = %s", [ds])
+
+with DAG("d", template_searchpath="/opt/airflow/include", params={"to": "from_file"},
+         default_args={"conn_id": "pg"}, user_defined_macros={"named": lambda n: "by_" + n}):
+    Run(task_id="imported", sql=IMPORTED)
+    Run(task_id="attribute", sql="CREATE TABLE %s AS SELECT a FROM src" % Tables.TARGET)
+    Run(task_id="from_file", sql="copy.sql")
+    Run(task_id="own_params", sql="copy.sql", params={"to": "own_params"})
+    Run(task_id="listed", sql=["DROP TABLE listed", "CREATE TABLE listed AS SELECT a FROM src"])
+    Run(task_id="by_macro", sql="CREATE TABLE {{ named('macro') }} AS SELECT a FROM src")
+    Run(task_id="dated", sql="""
+        CREATE TABLE dated AS SELECT a FROM src
+        WHERE d BETWEEN '{{ macros.ds_add(ds, -7) }}' AND {{ data_interval_end.int_timestamp }}
+    """)
+    Run(task_id="filtered",
+        sql=f"CREATE TABLE filtered AS SELECT a FROM src WHERE n > {Variable.get('n')}")
+    WarehouseOperator(task_id="vendor", sql="CREATE TABLE vendor AS SELECT a FROM src")
+    Copy(task_id="subclass", table="{{ task.task_id }}")
+    PythonOperator(task_id="by_cursor", python_callable=by_cursor, op_kwargs={"table": "by_cursor"})
+    BashOperator(task_id="by_psql",
+        bash_command='psql -c "CREATE TABLE by_psql AS SELECT a FROM src"')
+    BigQueryInsertJobOperator(task_id="by_job", configuration={"query": {
+        "query": "{% include 'select.sql' %}",
+        "destinationTable": {"tableId": "by_job"},
+    }})
+    @task
+    def by_hook():
+        PostgresHook(postgres_conn_id="pg").run("CREATE TABLE by_hook AS SELECT a FROM src")
+    by_hook()
+    Run.partial(task_id="mapped").expand(
+        sql=[f"CREATE TABLE m{n} AS SELECT a FROM src" for n in (1, 2)])
+    SnowflakeOperator(task_id="snow", conn_id="x",
+        sql="CREATE TABLE snow AS SELECT a:b AS a FROM src")
+    Run(task_id="tsql", conn_id="legacy", sql="SELECT TOP 1 [a] INTO tsql FROM src")
+    Run(task_id="routine", sql="SELECT etl.nightly('{{ ds }}')")
+'''
+ROUTINES = """
+CREATE FUNCTION etl.nightly(day date) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO etl.log (a) SELECT a FROM src;
+    PERFORM etl.inner_step();
+END $$;
+ALTER FUNCTION etl.nightly(date) OWNER TO loader;
+CREATE FUNCTION etl.inner_step() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM etl.old;
+    REFRESH MATERIALIZED VIEW etl.totals;
+END $$;
+CREATE FUNCTION etl.unused() RETURNS void LANGUAGE sql AS $$ DELETE FROM etl.other $$;
+CREATE MATERIALIZED VIEW etl.totals AS SELECT sum(a) AS total FROM etl.log;
+"""
+UNSURE = """from airflow import DAG
+from airflow.providers.postgres.operators.postgres import PostgresOperator as Run
+from outside import ask
+with DAG("unsure"):
+    for table in ask():
+        Run(task_id=f"copy_{table}", sql=f"CREATE TABLE copy_of_{table} AS SELECT a FROM src")
+    Run(task_id="unknown", sql=ask())
+    Run(task_id="missing", sql="missing.sql")
+    Run(task_id="undefined", sql="CALL elsewhere()")
+    Run(task_id="clause", sql=f"CREATE TABLE clause AS SELECT a FROM src WHERE {ask()}")
+"""
+DBT = """from airflow import DAG
+from airflow.operators.bash import BashOperator as Bash
+from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator as Pod
+from cosmos.operators import DbtRunLocalOperator
+with DAG("dbt", params={"which": "two"}):
+    Bash(task_id="state", bash_command="dbt run -s one state:modified+")
+    Bash(task_id="result", bash_command="dbt build -s result:error")
+    Bash(task_id="fresher", bash_command="dbt build -s source_status:fresher+")
+    Bash(task_id="shell",
+        bash_command="cd /opt/dbt && dbt deps; dbt --no-use-colors run -t prod -m one")
+    Bash(task_id="templated", bash_command="dbt run --select={{ params.which }} --vars '{a: 1}'")
+    Bash(task_id="script", bash_command="run.sh")
+    Bash(task_id="test", bash_command="dbt test -s one")
+    Pod(task_id="pod", cmds=["dbt"], arguments=["run", "--exclude", "one"])
+    Pod(task_id="pod_shell", cmds=["bash", "-cx"], arguments=["dbt run -s +two"])
+    DbtRunLocalOperator(task_id="cosmos", project_dir="/opt/dbt", select=["one+"])
+"""
+FILES = {
+    "konstruct.toml": '[connections]\npg = "postgres"\nlegacy = "tsql"\n',
+    "dags/sql.py": SQL,
+    "dags/unsure.py": UNSURE,
+    "dags/dbt.py": DBT,
+    "dags/run.sh": "set -e\nMODEL=two\ndbt run \\\n  --select $MODEL\n",
+    "dags/queries.py": "IMPORTED = 'CREATE TABLE imported AS SELECT a FROM src'\n"
+    "class Tables:\n    TARGET: str = 'attribute'\n",
+    "dags/.airflowignore": "old\n",
+    "dags/old/retired.py": "from airflow import DAG\nDAG('retired')\n",
+    "include/copy.sql": "-- Copies.\nCREATE TABLE {{ params.to }} AS\nSELECT\n  a\nFROM src\n",
+    "include/select.sql": "SELECT a FROM `src`",
+    "routines.sql": ROUTINES,
+    "dbt/dbt_project.yml": "name: p\n",
+    "dbt/models/one.sql": "select 1 as a",
+    "dbt/models/two.sql": "select a from {{ ref('one') }}",
+    "dbt/models/tests.yml": "models: [{name: one, columns: [{name: a, tests: [unique]}]}]",
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return Project(write(tmp_path_factory.mktemp("airflow"), FILES))
+
+
+@pytest.fixture(scope="module")
+def tasks(project):
+    return {task.name: task for task in project.tasks()}
+
+
+def test_each_way_to_send_sql_gives_lineage_and_a_builder(project, tasks):
+    names = [
+        name[2:] for name in tasks if name[:2] == "d." and name[2:] not in ("mapped", "routine")
+    ]
+    found = sources(project)
+    assert len(names) == 16
+    assert {name: tasks[f"d.{name}"].runs for name in names} == {name: [name] for name in names}
+    assert {name: found.get(name) for name in names} == {name: {"a": "src.a"} for name in names}
+    assert tasks["d.mapped"].runs == ["m1", "m2"]
+    assert reasons(project, "dags/sql.py") == []
+
+
+def test_lineage_points_into_the_sql_file(project):
+    (hop,) = project.path("src.a", "from_file.a").hops
+    assert (hop.file, hop.line) == ("include/copy.sql", 4)
+
+
+def test_dialect_is_the_operators_or_the_connections(project):
+    statements = project.table("statement").merge(
+        project.table("writes"), left_on="id", right_on="statement"
+    )
+    dialects = dict(zip(statements.relation, statements.dialect, strict=True))
+    assert [dialects[name] for name in ("snow", "by_job", "tsql", "imported", "by_hook")] == [
+        "snowflake", "bigquery", "tsql", "postgres", "postgres",
+    ]  # fmt: skip
+
+
+def test_task_builds_what_its_routine_and_those_it_calls_write(tasks):
+    assert tasks["d.routine"].runs == ["etl.log", "etl.old", "etl.totals"]
+
+
+def test_what_is_not_known_is_a_warning_and_the_rest_is_kept(project, tasks):
+    assert sorted(reasons(project, "dags/unsure.py")) == [
+        (5, "this loop defines tasks for values that are not known, and counts once"),
+        (6, "the id of the task copy_{table} is not known"),
+        (7, "`ask`, the SQL that runs here, is not known"),
+        (8, "missing.sql is not found"),
+        (9, "elsewhere is called, but not defined in the repository"),
+        (10, "{ask} stands for a clause"),
+    ]
+    assert tasks["unsure.copy_{table}"].runs == ["copy_of_{table}"]
+    assert sources(project)["clause"] == sources(project)["copy_of_{table}"] == {"a": "src.a"}
+
+
+def test_dbt_is_followed_from_bash_kubernetes_and_cosmos(tasks):
+    runs = {
+        name[4:]: " ".join(id.rpartition(".")[2] for id in task.runs)
+        for name, task in tasks.items()
+        if task.dag == "dbt"
+    }
+    assert runs == {
+        "state": "one",
+        "result": "",
+        "fresher": "",
+        "shell": "one",
+        "templated": "two",
+        "script": "two",
+        "test": "",
+        "pod": "two",
+        "pod_shell": "one two",
+        "cosmos": "one two",
+    }
+    assert [id.rpartition(".")[2] for id in tasks["dbt.test"].reads] == ["one"]
+
+
+def test_selection_that_needs_an_earlier_run_is_a_warning(project):
+    assert reasons(project, "dags/dbt.py") == [
+        (6, "state:modified depends on an earlier run of dbt"),
+        (7, "result:error depends on an earlier run of dbt"),
+        (8, "source_status:fresher depends on an earlier run of dbt"),
+    ]
+
+
+def test_airflowignore_is_obeyed(project):
+    assert sorted(project.table("dag").id) == ["d", "dbt", "unsure"]

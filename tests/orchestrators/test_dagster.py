@@ -1,0 +1,97 @@
+"""What Dagster's assets and ops run, and one chain through dbt, Airflow and Dagster."""
+
+import pytest
+from konstruct import Project
+from orchestrators.reading import reasons, sources
+from support import example, write
+
+DEFINITIONS = """
+import dagster as dg
+from dagster_snowflake import SnowflakeResource
+from outside import ask
+
+class Warehouse(dg.ConfigurableResource):
+    def store(self, table, query):
+        import duckdb
+        duckdb.connect("shop.duckdb").execute(f"CREATE TABLE {table} AS {query}")
+
+@dg.asset
+def perks(warehouse: Warehouse):
+    warehouse.store("perks", "SELECT customer_id, tier = 'gold' AS ships_free FROM customer_tiers")
+
+@dg.asset(deps=[perks])
+def newsletter():
+    ask()
+
+@dg.op
+def archive(snowflake: SnowflakeResource):
+    with snowflake.get_connection() as connection:
+        connection.cursor().execute("CREATE TABLE archive AS SELECT a:b AS b FROM events")
+
+@dg.op(required_resource_keys={"db"})
+def by_context(context, start):
+    context.resources.db.execute("CREATE TABLE by_context AS SELECT b FROM archive")
+
+@dg.job
+def monthly():
+    by_context(archive())
+
+@dg.sensor()
+def on_request():
+    yield dg.RunRequest(job_name="monthly")
+
+for name in ask():
+    dg.asset(name=name)(lambda: None)
+"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    root = example(tmp_path_factory.mktemp("dagster"))
+    return Project(write(root, {"definitions.py": DEFINITIONS.removeprefix("\n")}))
+
+
+def test_ops_build_what_their_sql_writes(project):
+    tasks, found = {task.name: task for task in project.tasks()}, sources(project)
+    assert (tasks["monthly.archive"].runs, found["archive"]) == (["archive"], {"b": "events.a"})
+    assert tasks["monthly.by_context"].runs == ["by_context"]
+    assert tasks["monthly.archive"].started_by == ["sensor on_request"]
+
+
+def test_loop_over_unknown_names_counts_once(project):
+    assert [line for line, _ in reasons(project, "definitions.py")] == [35, 36]
+
+
+def test_explain_crosses_dagster_airflow_and_dbt(project):
+    found = project.explain("perks.ships_free")
+    assert found.formula == "customer_tiers.tier = 'gold'"
+    assert "WHEN COALESCE(SUM(SUM(raw_order_lines.quantity" in found.composed
+    assert [id.rpartition(".")[2] for id in found.sources] == [
+        "discount_cents", "quantity", "unit_price_cents",
+    ]  # fmt: skip
+
+
+def test_trace_names_the_task_at_each_step(project):
+    nodes = project.trace("perks.ships_free").nodes
+    assert [node.id for node in nodes if node.kind == "task"] == [
+        "assets.perks", "nightly.rank_customers", "nightly.build_marts", "nightly.seed",
+    ]  # fmt: skip
+
+
+def test_impact_names_the_tasks_to_rerun(project):
+    nodes = project.impact("orders.revenue").nodes
+    assert [node.id for node in nodes if node.kind == "task"] == [
+        "nightly.build_marts", "nightly.rank_customers", "assets.perks", "assets.newsletter",
+    ]  # fmt: skip
+    assert {"customer_tiers.tier", "perks.ships_free"} <= {n.id for n in nodes if n.via == "value"}
+
+
+def test_impact_leaves_out_a_task_that_the_column_does_not_reach(project):
+    nodes = project.impact("stg_customers.email").nodes
+    assert [node.id for node in nodes if node.kind == "task"] == ["nightly.build_marts"]
+
+
+def test_asset_that_is_a_dbt_source_fills_it(depot):
+    tasks = {task.name: task for task in depot.tasks()}
+    assert tasks["assets.landing/people"].runs == ["depot.app.people"]
+    assert tasks["assets.top_buyers"].reads == ["depot.main_finance.revenue"]
