@@ -62,7 +62,8 @@ class Script:
 
     def line(self, line: int) -> int:
         """Return where a line of `sql` is in `file`."""
-        return self.lines[min(line, len(self.lines)) - 1] if self.lines else line
+        lines = self.lines
+        return lines[line - 1 if line <= len(lines) else -1] if lines else line
 
 
 # What is known so far of a relation, by id.

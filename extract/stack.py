@@ -4,7 +4,6 @@ import gc
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import TypeVar
 
 RECURSION_LIMIT = 20_000
@@ -15,24 +14,29 @@ Result = TypeVar("Result")
 
 def with_room(work: Callable[[], Result]) -> Result:
     """Run `work` with the stack that deeply nested SQL needs, and no pauses for garbage."""
-    outcome: Future[Result] = Future()
+    results: list[Result] = []
+    errors: list[BaseException] = []
 
     def run() -> None:
         try:
-            outcome.set_result(work())
+            results.append(work())
         except BaseException as error:
-            outcome.set_exception(error)
+            errors.append(error)
 
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
     size = threading.stack_size(STACK_BYTES)
     sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
     gc.disable()
     try:
-        threading.Thread(target=run, daemon=True).start()
-        return outcome.result()
+        worker = threading.Thread(target=run, daemon=True)
+        worker.start()
+        worker.join()
+        if errors:
+            raise errors[0]
+        return results[0]
     finally:
         threading.stack_size(size)
-        if outcome.done():
+        if results or errors:
             sys.setrecursionlimit(limit)
         if collecting:
             gc.enable()

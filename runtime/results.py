@@ -1,13 +1,15 @@
 """What a `Project` returns. `to_dict` gives what the command's `--json` prints."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import msgspec
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return cast(dict[str, Any], msgspec.to_builtins(self))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,7 +180,7 @@ class Explanation(Result):
     english: English | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value or key != "english"}
+        return {key: value for key, value in super().to_dict().items() if value or key != "english"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,9 +61,9 @@ class CompiledSql:
 
     def lacks_columns(self, node: Node) -> bool:
         """Whether the catalog has columns that the SQL never names: a query gave no rows."""
-        sql = (node.recorded and node.recorded.compiled_code) or ""
+        sql = ((node.recorded and node.recorded.compiled_code) or "").lower()
         columns = self._project.artifacts.catalog.columns(node.unique_id)
-        return not all(name in sql.lower() for name in columns)
+        return not all(name in sql for name in columns)
 
     def text(self, node: Node) -> str | None:
         """Return the model's own SQL, naming relations as we do; None if it cannot be had."""

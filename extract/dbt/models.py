@@ -159,7 +159,7 @@ class Models:
                 elif len(branches) == 1:
                     gaps = []
                 for branch in branches:
-                    branch.is_open &= self._compiled.lacks_columns(node)
+                    branch.is_open = branch.is_open and self._compiled.lacks_columns(node)
         self._record(node, references, gaps, facts)
         scripts = [
             self._script(node, branch, appends=at > 0)

@@ -11,9 +11,29 @@ def printer(dialect: str) -> Generator:
     )
 
 
+def copied(tree: exp.Expr) -> exp.Expr:
+    """Return a copy without comments. `Expr.copy` spends most of its time on those and `meta`."""
+    root = type(tree)()
+    pending = [(tree, root)]
+    for node, copy in pending:
+        copy._meta, copy._type = node._meta.copy() if node._meta else None, node._type
+        for key, value in node.args.items():
+            if isinstance(value, exp.Expr):
+                pending.append((value, value := type(value)()))
+                value.parent, value.arg_key = copy, key
+            elif type(value) is list:
+                value = value.copy()
+                for at, item in enumerate(value):
+                    if isinstance(item, exp.Expr):
+                        pending.append((item, item := type(item)()))
+                        item.parent, item.arg_key, item.index, value[at] = copy, key, at, item
+            copy.args[key] = value
+    return root
+
+
 def printed(node: exp.Expr, generator: Generator, copy: bool = True) -> str:
     """sqlglot drops what it thinks that a dialect lacks, so such a call is written plainly."""
-    sql = generator.generate(node, copy=copy)
+    sql = generator.generate(copied(node) if copy else node, copy=False)
     if not generator.unsupported_messages:
         return sql
     holder = exp.Paren(this=node.copy())

@@ -1,6 +1,7 @@
 """The words that an expression's template adds to SQL."""
 
 import re
+from functools import cache
 
 # A call of this stands for one of its arguments, a different one in each row.
 BRANCHES = "_branches"
@@ -9,6 +10,7 @@ ELEMENT = "_element"
 PLACEHOLDER = re.compile(r"_k(\d+)")
 
 
+@cache
 def placeholder(number: int) -> str:
     return f"_k{number}"
 

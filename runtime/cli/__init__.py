@@ -1,5 +1,6 @@
 """The `konstruct` command: a thin shell over `Project`."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -67,4 +68,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    konstruct(prog_name="konstruct")
+    # Most commands end within a second, of which collecting garbage would take a tenth.
+    gc.set_threshold(100_000)
+    try:
+        konstruct(prog_name="konstruct")
+    finally:
+        gc.freeze()

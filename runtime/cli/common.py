@@ -1,6 +1,5 @@
 """What commands share."""
 
-import json
 import os
 import re
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from ..project import Project, mending
 from ..results import Gap
@@ -66,7 +66,7 @@ def showing_progress(project: Project, announce: bool = False) -> Iterator[None]
 
 
 def emit_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, ensure_ascii=False))
+    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=2).decode())
 
 
 def say(line: str = "", **style: Any) -> None:

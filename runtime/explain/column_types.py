@@ -2,7 +2,6 @@
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
-from sqlglot.optimizer.annotate_types import annotate_types
 
 from ..formula import branches_of
 from .pieces import Operand, Pieces
@@ -55,7 +54,7 @@ class Types:
             tree = exp.Coalesce(this=found[1][0], expressions=found[1][1:])
         if any(None in found for found in given.values()) and not _ignores_operands(tree):
             return None
-        return annotate_types(tree, dialect=dialect).type
+        return _annotated(tree, dialect)
 
 
 def _ignores_operands(tree: exp.Expr) -> bool:
@@ -77,4 +76,10 @@ def _common(kinds: list[exp.DataType | None], dialect: str) -> exp.DataType | No
     if len(set(known)) == 1:
         return known[0]
     first, *rest = map(_null, known)
-    return annotate_types(exp.Coalesce(this=first, expressions=rest), dialect=dialect).type
+    return _annotated(exp.Coalesce(this=first, expressions=rest), dialect)
+
+
+def _annotated(tree: exp.Expr, dialect: str) -> exp.DataType | None:
+    from sqlglot.optimizer.annotate_types import annotate_types
+
+    return annotate_types(tree, dialect=dialect).type

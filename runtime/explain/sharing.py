@@ -24,8 +24,6 @@ def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], boo
     order = list(_leaves_first(roots, reads))
     times = {node: _times_written(pieces, node, reads) for node in order}
     uses: Counter[str] = Counter()
-    for counted in times.values():
-        uses.update(counted)
 
     def measure(may_name: bool) -> tuple[int, list[str]]:
         lengths: dict[str, int] = {}
@@ -38,7 +36,7 @@ def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], boo
             )
             length = len(template) + inner or NAME_LENGTH
             depth = bool(template) + max((depths.get(read, 0) for read in times[node]), default=0)
-            is_shared = uses[node] > 1 and length > SHORT_PART
+            is_shared = length > SHORT_PART and uses[node] > 1
             is_clause = node in pieces.expressions and pieces.expressions[node].keyword
             if (
                 may_name
@@ -51,13 +49,19 @@ def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], boo
             lengths[node], depths[node] = length, depth
         return max((lengths[root] for root in roots), default=0), named
 
-    return measure(True)[1][::-1] if measure(False)[0] > READABLE_LENGTH else []
+    if measure(False)[0] <= READABLE_LENGTH:
+        return []
+    for counted in times.values():
+        uses.update(counted)
+    return measure(True)[1][::-1]
 
 
-def _times_written(pieces: Pieces, node: str, reads: Reads) -> Counter[str]:
+def _times_written(pieces: Pieces, node: str, reads: Reads) -> dict[str, int]:
     """An operand that a template holds twice is written out twice."""
-    counted = Counter(reads(node))
-    if expression := pieces.expressions.get(node):
+    counted: dict[str, int] = {}
+    for read in reads(node):
+        counted[read] = counted.get(read, 0) + 1
+    if (expression := pieces.expressions.get(node)) and expression.template:
         for number, count in Counter(templates.PLACEHOLDER.findall(expression.template)).items():
             for operand in expression.operands.get(int(number), ()):
                 if operand.read in counted:

@@ -24,6 +24,10 @@ def _parsed(template: str, dialect: str, is_query: bool) -> exp.Expr:
             return sqlglot.parse_one(template, dialect=dialect)
         # In brackets, T-SQL does not take `a = b` for an alias.
         tree: exp.Expr = sqlglot.parse_one(f"SELECT ({template})", dialect=dialect).expressions[0]
+        # DuckDB's `_k1.upper()` is read back as a function of the schema `_k1`.
+        for dot in tree.find_all(exp.Dot):
+            if isinstance(dot.this, exp.Identifier) and templates.operand_number(dot.this.name):
+                dot.set("this", exp.column(dot.this.name))
         return tree.this.pop() if isinstance(tree, exp.Paren) else tree.pop()
     except SqlglotError:
         # The text is kept, with its operands beside it.
@@ -40,7 +44,7 @@ def filled(
     is_query: bool = False,
 ) -> exp.Expr:
     """Return `template` with each placeholder replaced. A star's stands for several nodes."""
-    holder = exp.Alias(this=_parsed(template, dialect, is_query).copy())
+    holder = exp.Alias(this=printing.copied(_parsed(template, dialect, is_query)))
     nodes = list(holder.find_all(exp.Column, exp.Anonymous, exp.Dot, bfs=False))
     for node in nodes:
         if isinstance(node, exp.Column) and (number := templates.operand_number(node.name)):

@@ -101,3 +101,8 @@ def test_a_call_that_the_dialect_seems_to_lack_keeps_its_arguments():
     project = Project.from_sql("select split_part(a, b, 1) as c from t", dialect="tsql")
     assert project.explain("query.c").composed == "SPLIT_PART(t.a, t.b, 1)"
     assert set(project.edges().kind) == {"modify"}
+
+
+def test_a_method_call_is_composed_with_its_column():
+    project = Project.from_sql("select a.my_macro(b) as c from t", dialect="duckdb")
+    assert project.explain("query.c").composed.lower() == "t.a.my_macro(t.b)"

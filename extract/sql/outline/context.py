@@ -63,6 +63,9 @@ class Context:
     def line(self, node: exp.Expr) -> int:
         """Return the line of the first word of `node` that has one, or else the last one seen."""
         line = node.meta_get("line")
+        first: Any = node
+        while line is None and isinstance(first := next(iter(first.args.values()), 0), exp.Expr):
+            line = first.meta_get("line")
         if line is None:
             lines = (part.meta_get("line") for part in node.dfs())
             line = next(filter(None, lines), None)

@@ -24,7 +24,9 @@ def of_select(context: Context, node: exp.Select) -> list[tuple[str, str]]:
     if args.get("order") and not args.get("limit"):
         found.append(("order", _order(context, node)))
     for entry in node.expressions:
-        star = entry.this if isinstance(entry, exp.Column) else entry
+        star = entry.args["this"] if type(entry) is exp.Column else entry
+        if type(star) is exp.Identifier:
+            continue
         if isinstance(star, exp.Star) and star.args:
             left_out = [*children(star, "except_"), *children(star, "rename")]
             names = {(n.this if isinstance(n, exp.Alias) else n).name.lower() for n in left_out}

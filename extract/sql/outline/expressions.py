@@ -102,6 +102,25 @@ def _like_pattern(text: str) -> str:
     return "^" + re.escape(text).replace("%", ".*").replace("_", ".") + "$"
 
 
+def plain_item(context: Context, node: exp.Expr) -> Item | None:
+    """Most entries of most select lists are `name` or `table.name`, so these go a short way."""
+    if type(node) is not exp.Column or context.variables:
+        return None
+    args = node.args
+    this, table = args["this"], args.get("table")
+    if type(this) is not exp.Identifier or args.get("db") or not (line := this.meta_get("line")):
+        return None
+    name = this.name.lower()
+    if table is None:
+        parts: tuple[str, ...] = (name,)
+    elif type(table) is exp.Identifier and not table.args.get("temporary"):
+        parts = table.name.lower(), name
+    else:
+        return None
+    line = context.last_line = line + context.offset
+    return Item(Expr("", [Name(parts, line, bool(this.args.get("quoted")))], [WHOLE], line), name)
+
+
 def items(context: Context, node: exp.Expr) -> list[Item | Star]:
     """Return what one entry of a select list puts out."""
     name = ""

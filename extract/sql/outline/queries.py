@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from . import details
 from .context import Context, Unsupported, children, lower_names
-from .expressions import constant, expression, items
+from .expressions import constant, expression, items, plain_item
 from .functions import generated_columns
 from .listings import listings, sample
 from .model import Cte, Item, Query, Select, SetOperation, Source, Star, With
@@ -141,7 +141,10 @@ def _select(context: Context, node: exp.Select) -> Select:
     if match := args.get("match"):
         select.sources = [_derived(matched(context, select.sources, match), match)]
     for entry in node.expressions:
-        select.items += generated_columns(context, entry) or items(context, entry)
+        if plain := plain_item(context, entry):
+            select.items.append(plain)
+        else:
+            select.items += generated_columns(context, entry) or items(context, entry)
     for item in select.items:
         if isinstance(item, Star):
             item.excluded += lower_names(children(node, "exclude"))

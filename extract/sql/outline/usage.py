@@ -9,6 +9,7 @@ from ..templates import BRANCHES, ELEMENT
 from .model import Usage
 
 OPAQUE = Usage()
+_NAMES: dict[type, str] = {}
 
 # The arguments that reach the result with their fields in place. Arrays count as their elements.
 _HANDS_ON: dict[type, tuple[str, ...]] = {
@@ -50,7 +51,9 @@ _AGGREGATES = re.compile(
 def function_name(node: exp.Func) -> str:
     if isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
         return node.name.lower()
-    return node.sql_name().lower()
+    if type(node) not in _NAMES:
+        _NAMES[type(node)] = node.sql_name().lower()
+    return _NAMES[type(node)]
 
 
 def aggregate_name(node: exp.Expr) -> str:
