@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from . import dbt, orchestrators, plain, terms, warehouses
+from . import dbt, loaders, orchestrators, plain, terms, warehouses
 from .facts import InputError
 from .inputs import Inputs, Script, Table
 from .settings import Settings
@@ -10,8 +10,8 @@ from .sql.analysis import Analysis, Progress
 from .stack import with_room
 from .workspace import Workspace
 
-# Warehouses come last: they are asked about what the others name.
-READERS = (dbt.read, orchestrators.read, plain.read, warehouses.read)
+# Warehouses are asked about what the readers before them name. Loaders use their answers.
+READERS = (dbt.read, orchestrators.read, plain.read, warehouses.read, loaders.read)
 
 
 def extract_repository(

@@ -1,0 +1,4 @@
+sources:
+  - name: helpdesk
+    tables:
+      - name: tickets
