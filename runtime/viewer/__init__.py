@@ -1,0 +1,1 @@
+"""graph.html: its data, and the page that shows it."""

@@ -1,0 +1,79 @@
+// The answer above the picture: { name, claim, remarks }.
+
+const ROLES = ["source", "model", "task", "dashboard"];
+
+function rolesCounted(nodes, roles = ROLES) {
+  // An exposure is named by its type: a dashboard, a notebook, an application.
+  const nounOf = (node) => (isDashboard(node) ? nounOfDashboard(node) : node.role);
+  const ordered = roles.flatMap((role) => nodes.filter((node) => node.role === role));
+  return [...grouped(ordered, nounOf)].map(([noun, members]) => counted(members.length, noun));
+}
+
+const nounOfDashboard = (node) =>
+  ["dashboard", "notebook", "application"].includes(kindOf(node)) ? kindOf(node) : node.kind;
+
+const rolesInWords = (nodes) => inWords(rolesCounted(nodes));
+
+function columnsInWords(columns) {
+  if (!columns.length) return "";
+  const owners = ownersOf(columns);
+  const roles = distinct(owners.map((owner) => owner.role));
+  return `${counted(columns.length, "column")} in ${counted(owners.length, roles.length > 1 ? "table" : roles[0])}`;
+}
+
+/** Every column that a change to `column` can change. */
+function changedColumns(column, reach) {
+  const all = [...reach.down.nodes].flatMap((node) => (isColumn(node) ? [node] : node.columns));
+  return distinct(all).filter((each) => each !== column);
+}
+
+const nothing = (gaps) => (gaps.length ? "nothing that could be followed" : "nothing else in this repository");
+
+function columnAnswer(column, reach, gaps) {
+  const changed = changedColumns(column, reach);
+  const inModels = changed.filter((each) => !isDashboard(each.owner));
+  const owners = ownersOf(reach.down.nodes);
+  const bare = owners.filter((owner) => !isTask(owner) && !isDashboard(owner) && !owner.columns.length);
+  const changes = inWords([
+    columnsInWords(inModels),
+    bare.length && `${counted(bare.length, "table")} with unknown columns`,
+    ...rolesCounted(owners, ["dashboard"]),
+  ]);
+  const upstream = [...reach.valueUp.nodes].filter((each) => each !== column);
+  const origins = upstream.filter((each) => !each.inward.some((link) => link.source !== each));
+  const deciding = [...reach.up.nodes].filter((each) => isColumn(each) && !reach.valueUp.nodes.has(each));
+  const comes = columnsInWords(origins.length ? origins : upstream);
+  const remarks = [
+    comes && changes && `Its value comes from ${comes}.`,
+    deciding.length && `${counted(deciding.length, comes ? "other column" : "column")} ${deciding.length === 1 ? "decides" : "decide"} its rows.`,
+    changes ? howItChanges(column, reach, changed) : comes && `It changes ${nothing(gaps.down)}.`,
+  ];
+  const claim = changes || !comes ? `changes ${changes || nothing(gaps.down)}` : `comes from ${comes}`;
+  return { claim, remarks };
+}
+
+function howItChanges(column, reach, changed) {
+  const byValue = changed.filter((each) => reach.valueDown.nodes.has(each)).length;
+  const byRows = changed.length - byValue;
+  if (!changed.length) return "";
+  if (!byRows) return "All of them change by value.";
+  if (!byValue) return "All of them change through their rows.";
+  return `It changes ${counted(byValue, "column")} by value, and ${number(byRows)} through their rows.`;
+}
+
+function tableAnswer(node, reach, gaps) {
+  const [up, down] = [reach.up, reach.down].map(({ nodes }) => [...nodes].filter((each) => each !== node));
+  if (isTask(node)) {
+    const [built, read] = [note(node, "runs"), note(node, "reads")];
+    const further = down.filter((each) => !isTask(each) && !built.includes(each));
+    const order = [["after", note(node, "follows")], ["before", note(node, "followedBy")]]
+      .map(([word, tasks]) => tasks.length && `directly ${word} ${counted(tasks.length, "task")}`);
+    return {
+      claim: built.length ? `builds ${rolesInWords(built)}` : read.length ? `reads ${rolesInWords(read)}` : "touches no known table",
+      remarks: [further.length && `Downstream of that: ${rolesInWords(further)}.`, inWords(order) && `It runs ${inWords(order)}.`],
+    };
+  }
+  const [from, feeds] = [rolesInWords(up), rolesInWords(down)];
+  if (!feeds && from) return { claim: `comes from ${from}`, remarks: [`It feeds ${nothing(gaps.down)}.`] };
+  return { claim: `feeds ${feeds || nothing(gaps.down)}`, remarks: [from && `It comes from ${from}.`] };
+}

@@ -1,0 +1,106 @@
+// Puts each box in a lane, by hop, and bundles what a lane has no room for.
+
+const [FEWEST_IN_LANE, MOST_IN_LANE, MOST_IN_MAP_LANE, ROOM_FOR_BOXES, BUNDLE_STEP] = [4, 8, 24, 48, 16];
+
+/** From each box that `starts` lead to, to the longest way there. Cycles are cut where they close. */
+function depths(starts, following) {
+  const [finished, seen] = [[], new Set()];
+  const path = [[null, starts.values()]];
+  while (path.length) {
+    const [box, waiting] = path.at(-1);
+    const { value, done } = waiting.next();
+    if (done) {
+      path.pop();
+      if (box) finished.push(box);
+    } else if (!seen.has(value)) {
+      seen.add(value);
+      path.push([value, following(value).values()]);
+    }
+  }
+  const order = new Map(finished.reverse().map((box, place) => [box, place]));
+  const found = new Map(finished.map((box) => [box, 0]));
+  for (const box of finished) {
+    for (const next of following(box)) {
+      if (order.get(next) > order.get(box)) found.set(next, Math.max(found.get(next), found.get(box) + 1));
+    }
+  }
+  return found;
+}
+
+function assignLanes(scene) {
+  const boxes = [...scene.boxes.values()];
+  for (const box of boxes) Object.assign(box, { before: new Set(), after: new Set() });
+  for (const { from, to } of scene.wires) {
+    if (from.box === to.box) continue;
+    from.box.after.add(to.box);
+    to.box.before.add(from.box);
+  }
+  if (!scene.anchor) return assignMapLanes(boxes);
+  for (const [side, toward, sign] of [["up", "before", -1], ["down", "after", 1]]) {
+    const own = boxes.filter((box) => box.side === side);
+    const following = (box) => (box === scene.anchor ? own : [...box[toward]].filter((next) => next.side === side));
+    const nearFirst = [...scene.anchor[toward]].filter((box) => box.side === side);
+    const start = (box) => (box === scene.anchor ? [...nearFirst, ...own] : following(box));
+    for (const [box, depth] of depths([scene.anchor], start)) box.lane = sign * depth + 0;
+  }
+}
+
+function assignMapLanes(boxes) {
+  const balance = (box) => box.before.size / (box.after.size + 1);
+  const starts = [...boxes].sort((one, other) => balance(one) - balance(other));
+  const found = depths(starts, (box) => [...box.after].sort((one, other) => balance(other) - balance(one)));
+  for (const [box, depth] of found) box.lane = depth;
+  // What mostly feeds others stands right before its first reader.
+  for (const box of [...found.keys()].reverse()) {
+    const later = [...box.after].map((next) => next.lane).filter((lane) => lane > box.lane);
+    const isInCycle = later.length < box.after.size || [...box.before].some((each) => each.lane > box.lane);
+    if (later.length >= box.before.size && later.length && !isInCycle) box.lane = Math.min(...later) - 1;
+  }
+}
+
+/** `opened` counts how often each lane's bundle has been asked for more. */
+function bundleLanes(scene, opened) {
+  const lanes = grouped(scene.boxes.values(), (box) => box.lane);
+  const share = Math.floor(ROOM_FOR_BOXES / lanes.size);
+  const room = scene.anchor ? Math.min(MOST_IN_LANE, Math.max(FEWEST_IN_LANE, share)) : MOST_IN_MAP_LANE;
+  const kept = new Set();
+  for (const lane of [...lanes.keys()].sort((one, other) => Math.abs(one) - Math.abs(other))) {
+    const boxes = lanes.get(lane);
+    const limit = room + BUNDLE_STEP * (opened.get(lane) ?? 0);
+    if (boxes.length > limit + 1) {
+      const merits = new Map(boxes.map((box) => [box, merit(box, kept)]));
+      boxes.sort((one, other) => merits.get(other) - merits.get(one) || byName(one.node, other.node));
+      addBundle(scene, boxes.splice(limit), lane);
+    }
+    boxes.forEach((box) => kept.add(box));
+  }
+  for (const wire of scene.wires) {
+    for (const end of ["from", "to"]) {
+      const { bundle } = wire[end].box;
+      if (bundle) wire[end] = { box: bundle, node: bundle.node };
+    }
+  }
+  scene.wires = scene.wires.filter(({ from, to }) => from.box !== to.box || from.node.kind !== "bundle");
+}
+
+/** Boxes that continue a drawn path come first, then dashboards, then the value's own path. */
+function merit(box, kept) {
+  const neighbours = [...box.before, ...box.after];
+  const drawn = neighbours.filter((other) => kept.has(other));
+  const isNext = drawn.some((other) => Math.abs(other.lane - box.lane) === 1);
+  const marks = [isDashboard(box.node), drawn.length > 0, box.isValue, isNext];
+  return marks.reduce((total, mark) => total * 2 + mark, 0) * 1e4 + Math.min(neighbours.length, 9999);
+}
+
+function addBundle(scene, boxes, lane) {
+  const members = boxes.map((box) => box.node);
+  const roles = distinct(members.map((member) => member.role));
+  const name = counted(members.length, `more ${roles.length === 1 ? roles[0] : "table"}`);
+  const node = { kind: "bundle", role: "bundle", name, members, columns: [] };
+  node.owner = node;
+  const bundle = Object.assign(scene.include(node, boxes[0].side).box, { lane });
+  for (const box of boxes) {
+    box.bundle = bundle;
+    scene.boxes.delete(box.node);
+  }
+}

@@ -1,0 +1,130 @@
+// The side panel: all that is known of the selection.
+
+const MOST_STEPS = 12;
+
+function part(title, ...content) {
+  const given = content.flat(Infinity).filter(Boolean);
+  return given.length > 0 && html("section", {}, html("h3", {}, title), given);
+}
+
+const nodeList = (nodes, limit = 8) => nodes.length > 0 && cutList([...nodes].sort(byName), limit, iconLinkTo);
+const place = (file, line) => html("span.place", {}, breakable(line ? `${file}:${line}` : file));
+const chip = (text, kind = "plain") => text && html(`span.chip.${kind}`, {}, text);
+const shellWord = (text) => (/^\w[\w./-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+
+function gapList(gaps, limit = 5) {
+  const render = (gap) => [gap.relation && [linkTo(gap.relation), " "], place(gap.file, gap.line), html("p", {}, gap.reason)];
+  return gaps.length > 0 && cutList(gaps, limit, render, "ul.notes");
+}
+
+function findingList(findings, limit = 5) {
+  const render = ({ check, level, message, file, line }) =>
+    [chip(check, level === "error" ? "bad" : "doubt"), " ", place(file, line), html("p", {}, message)];
+  return findings.length > 0 && cutList(findings, limit, render, "ul.notes");
+}
+
+function introduction(node, type) {
+  const tests = distinct(note(node, "tests")).map((test) => chip(`${test} test`));
+  return html("header", {},
+    html("h2", {}, icon(node.role ?? "column"), html("span", {}, breakable(node.name))),
+    html("p.where", {}, isColumn(node) ? ["in ", linkTo(node.owner)] : node.file && place(node.file, node.line)),
+    html("p.chips", {}, chip(type), chip(property(node, "materialized")), note(node, "tags").map((tag) => chip(tag, "tag")), tests,
+      note(node, "verified").map((data) => chip(`verified on ${data} data`, "good"))),
+    note(node, "descriptions").slice(0, 1).map((text) => html("p.description", {}, text)));
+}
+
+function missingFormulas(node) {
+  const name = fullName(node);
+  return html("section.missing", {},
+    html("p", {}, "Formulas, English and SQL are left out here, to keep the build quick. This adds them:"),
+    html("code", {}, `konstruct open ${name.startsWith("-") ? "-- " : ""}${shellWord(name)}`),
+    graph.sections.formulas && html("p", {}, html("code", {}, "konstruct open --all"), " adds those of every column."));
+}
+
+function consequences(node, reach, gaps) {
+  const owners = ownersOf(reach.down.nodes);
+  const tasks = [node.owner, ...owners].flatMap((owner) => [owner, ...note(owner, "runBy"), ...note(owner, "takenBy")]);
+  const findings = (graph.sections.checks?.findings ?? []).filter(({ file }) => file === node.owner.file);
+  return [
+    part("Dashboards that it reaches", nodeList(owners.filter(isDashboard))),
+    part("Tasks that a change reaches", !isTask(node) && nodeList(distinct(tasks.filter(isTask)))),
+    part("Findings in its file", findingList(findings)),
+    html("div", { id: "gaps" }, part("Gaps that could hide more", gapList(distinct([...gaps.up, ...gaps.down])))),
+  ];
+}
+
+async function columnPanel(column, reach, gaps) {
+  const [own, found] = [await formulasOf(column.owner), await formulaOf(column)];
+  const isCalculated = Boolean(column.owner.lineage);
+  return [
+    introduction(column, found?.type ?? column.type),
+    termParts(column),
+    !isCalculated && html("section", {}, html("p", {}, "No query that could be read calculates it, so it counts as a source.")),
+    isCalculated && !found && missingFormulas(column),
+    found?.problem && html("section.missing", {}, html("p", {}, found.problem)),
+    found?.formula && (await calculation(column, found)),
+    part("Grain", found?.grain ? html("p", {}, found.grain) : own?.grain.slice(0, 1).map((text) => html("p", {}, text))),
+    found?.marks && part("SQL", markLegend(found.marks), own.sql.map((each) => excerpt(each, found.marks))),
+    consequences(column, reach, gaps),
+  ];
+}
+
+function markLegend(marks) {
+  const has = (wanted) => marks.some(([, , kind]) => kind === wanted);
+  return marks.length > 0 && html("p.marks", {},
+    has("value") && html("span.value", {}, "gives its value"), has("rows") && html("span.rows", {}, "decides its rows"));
+}
+
+async function calculation(column, found) {
+  const { texts, names } = found;
+  const wordings = found.wordings.filter(([, list]) => list.length).map(([relation, list]) =>
+    [html("h4", {}, "In ", breakable(relation)), html("ul.bullets", {}, list.map((at) => html("li", {}, sentence(texts[at], names))))]);
+  const total = found.wordings.reduce((sum, [, list]) => sum + list.length, 0);
+  const upstream = distinct([column, ...walk([column], "up", carriesValue).nodes]).filter((each) => each.owner.lineage);
+  const steps = await Promise.all(upstream.map(async (each) => [each, await formulaOf(each)]));
+  return [
+    part("In plain English", html("p.english", {}, sentence(found.sentence, names)),
+      found.sentenceParts.map((text) => html("p", {}, sentence(text, names))),
+      total > 0 && html("details", { open: total <= 4 ? "" : null }, html("summary", {}, `Under ${counted(total, "condition")}`), wordings)),
+    part("Formula", formulaBlock(found.formula, found.parts)),
+    found.composed !== found.formula && part("In terms of sources", formulaBlock(found.composed, found.composedParts)),
+    part("Step by step", cutList(steps, MOST_STEPS, step, "ol.steps")),
+  ];
+}
+
+function step([column, found]) {
+  return [
+    linkTo(column), " ", note(column, "verified").map(() => chip("verified", "good")),
+    found?.formula && [
+      formulaBlock(`= ${found.formula}`, found.parts),
+      conditionList(found.conditions.map((at) => found.texts[at])),
+      found.file && place(found.file, found.line),
+    ],
+  ];
+}
+
+async function tablePanel(node, reach, gaps) {
+  const own = isTask(node) ? null : await formulasOf(node);
+  const around = (links, end) => nodeList(distinct(links.map((link) => link[end]).filter((each) => !isColumn(each))));
+  const columnRow = (column) =>
+    [linkTo(column, column.name), html("span.type", {}, own?.columns.get(column.name)?.type ?? column.type)];
+  const taskParts = { Builds: "runs", Reads: "reads", "Runs after": "follows", "Runs before": "followedBy" };
+  return [
+    introduction(node, isTask(node) ? node.operator : kindOf(node)),
+    termParts(node),
+    node.lineage && !own && missingFormulas(node),
+    part("Grain", own?.grain.map((text) => html("p", {}, text))),
+    part("Conditions", conditionList(own?.conditions ?? [])),
+    part("Columns", node.columns.length > 0 && cutList(node.columns, 30, columnRow, "ul.list.pairs")),
+    isTask(node)
+      ? Object.entries(taskParts).map(([title, name]) => part(title, nodeList(note(node, name))))
+      : [part("Reads", around(node.inward, "source")), part("Read by", around(node.outward, "target"))],
+    part("Built by", nodeList(note(node, "runBy"))),
+    part("SQL", own?.sql.map((each) => excerpt(each, []))),
+    consequences(node, reach, gaps),
+  ];
+}
+
+function termParts(node) {
+  return [];
+}
