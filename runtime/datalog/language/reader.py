@@ -13,7 +13,7 @@ _MAX_INCLUDE_DEPTH = 50
 
 def read_text(path: Path, place: Place | None = None) -> str:
     try:
-        with path.open("rb") as file:
+        with path.open(encoding="utf-8-sig") as file:
             content = file.read(MAX_PROGRAM_BYTES + 1)
         if len(content) > MAX_PROGRAM_BYTES:
             raise DatalogError(
@@ -21,7 +21,7 @@ def read_text(path: Path, place: Place | None = None) -> str:
                 "Load large sets of facts with `.input`.",
                 place,
             )
-        return content.decode("utf-8-sig")
+        return content
     except OSError as error:
         raise DatalogError(f"Cannot read {path}: {error.strerror}.", place) from None
     except UnicodeDecodeError:

@@ -38,7 +38,15 @@ def reachable(graph: Mapping[str, Iterable[str]], starts: Iterable[str]) -> set[
 
 def needed_for(program: Program, wanted: Iterable[str]) -> Program:
     """The part of `program` that derives the `wanted` relations."""
-    needed = reachable(dependencies(program.rules), wanted)
+    rules_of: dict[str, list[Rule]] = {}
+    for rule in program.rules:
+        rules_of.setdefault(rule.head.relation, []).append(rule)
+    # A query needs little of the library, so the other rules go unread.
+    needed, new = set[str](), set(wanted)
+    while new:
+        needed |= new
+        rules = [rule for name in new for rule in rules_of.get(name, ())]
+        new = {atom.relation for rule in rules for atom in atoms(rule.body)} - needed
     return Program(
         program.types,
         {name: each for name, each in program.relations.items() if name in needed},
