@@ -62,7 +62,23 @@ class Composer:
         return (self.deep or column == self.subject) and bool(self.pieces.writers[column])
 
     def formula(self) -> exp.Expr:
-        return self._written(self.subject, Way(self.subject))
+        tree = self._written(self.subject, Way(self.subject))
+        # `COUNT(*) - COUNT(*)` would look like 0, so counts of different rows say of which.
+        stars = [star for star in tree.find_all(exp.Star) if _counts_alone(star)]
+        counted = [self._first_relation(*star.meta["rows"]()) for star in stars]
+        if len(set(counted)) > 1:
+            for star, leaf in zip(stars, counted, strict=True):
+                star.replace(replace(leaf, column="*").node() if leaf else star)
+        return tree
+
+    def _first_relation(self, scope: str, way: Way) -> Leaf | None:
+        while entry := next(iter(self.pieces.scopes[scope].entries), None):
+            if entry.role == "subquery" or (way.subject, entry.id) not in self.pieces.followed:
+                break
+            if entry.read not in self.pieces.scopes:
+                return self._relation(entry.read, self._reading(entry, way), way)
+            scope, way = entry.read, way.into(self.pieces, entry)
+        return None
 
     def parts(self) -> list[tuple[Leaf, exp.Expr]]:
         """Return the parts that the trees made so far have named, and those that they name."""
@@ -110,12 +126,16 @@ class Composer:
                 kind = "INTERSECT" if scope.kind == "intersect" else "UNION"
                 return either(kind, nodes) if nodes else exp.column(expression.name)
             is_query = bool(expression.keyword) and expression.template.startswith("SELECT ")
-            return filled(
+            tree = filled(
                 expression.template,
                 scope.dialect,
                 lambda n: self._operand(expression, n, way),
                 is_query,
             )
+            for star in tree.find_all(exp.Star) if "(*)" in expression.template else ():
+                # A function, since a tree's copies would copy any other value with it.
+                star.meta.setdefault("rows", lambda: (expression.scope, way))
+            return tree
         finally:
             self._open.discard(id)
 
@@ -248,6 +268,11 @@ class Composer:
                 leaf = self._relation(entry.read, self._reading(entry, way), way)
                 tables[leaf.qualifier] = _table(leaf)
         return list(tables.values())
+
+
+def _counts_alone(star: exp.Star) -> bool:
+    """Whether this is the star of a count, with no FROM in sight that says what it counts."""
+    return bool(star.meta_get("rows")) and not star.find_ancestor(exp.Select)
 
 
 def _table(leaf: Leaf) -> exp.Expr:

@@ -106,3 +106,16 @@ def test_a_call_that_the_dialect_seems_to_lack_keeps_its_arguments():
 def test_a_method_call_is_composed_with_its_column():
     project = Project.from_sql("select a.my_macro(b) as c from t", dialect="duckdb")
     assert project.explain("query.c").composed.lower() == "t.a.my_macro(t.b)"
+
+
+def test_counts_of_different_rows_say_which():
+    sql = """
+        create view apart as with p as (select count(*) n from a), q as (select count(*) n from b)
+            select p.n - q.n as d, p.n * p.n as square from p, q;
+        create view twice as select p.n - q.n as d
+            from (select count(*) n from a where x) p, (select count(*) n from a where y) q"""
+    project = Project.from_sql(sql, dialect="postgres")
+    assert project.explain("apart.d").composed == "COUNT(a.*) - COUNT(b.*)"
+    assert project.explain("apart.square").composed == "COUNT(*) * COUNT(*)"
+    counts = project.explain("twice.d").composed.split(" - ")
+    assert sorted(counts) == ['COUNT("a#1".*)', 'COUNT("a#2".*)']

@@ -347,6 +347,8 @@ class Outliner:
         if node.is_star and isinstance(call, exp.Func) and function_name(call).startswith("count"):
             self.expr.counts_rows = aggregate_name(call) or self.expr.counts_rows
             node.replace(exp.Star())
+        elif isinstance(node, exp.Column) and node.table.lower() in self.context.variables:
+            _note_variable(self.context, (node.table.lower(), "*"), self.expr.line)
         elif found := star(self.context, node):
             number = self._add(found, usage)
             if isinstance(node, exp.Columns) and not node.args.get("unpack"):

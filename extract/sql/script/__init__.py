@@ -7,6 +7,7 @@ from sqlglot import exp
 from .blocks import statements
 from .guess import guess_dialect
 from .results import PAST_LIMIT, SYNTAX, NotFollowed, Parsed, Unparsed
+from .rewrites import may_hold_traps
 from .statement import parse_statement
 from .trees import parse_tree
 
@@ -25,7 +26,7 @@ def parse_script(text: str, dialect: str) -> Iterator[Parsed | Unparsed]:
 def parse_model(text: str, dialect: str) -> Parsed | Unparsed:
     """Parse the one query of a dbt model."""
     try:
-        tree = parse_tree(text, dialect)
+        tree = None if may_hold_traps(text, dialect) else parse_tree(text, dialect)
         if isinstance(tree, exp.Query | exp.Values):
             return Parsed(tree)
     except NotFollowed as error:

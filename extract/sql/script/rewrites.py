@@ -1,5 +1,6 @@
 """Statements that sqlglot has no tree for, or a wrong one, said in statements that it has."""
 
+import re
 from collections.abc import Callable
 
 from .definitions import plain_alter, plain_create
@@ -243,10 +244,15 @@ _BY_FIRST_WORD: dict[str, Callable[[Tokens, str], Rewritten]] = {
 }
 
 
+_HISTORY_OPTIONS = ("SYSTEM_VERSIONING", "DATA_DELETION")
+_HAVE_ODD_NUMBERS = ("postgres", "trino", "athena", "sqlite")
+_ODD_NUMBER = re.compile(r"\b(\d{1,30}(_\d{1,9}){1,9}|0X[\dA-F]{1,32})\b")
+
+
 def _without_history_options(tokens: Tokens) -> Tokens:
     """Cut two lists of T-SQL options in which sqlglot loops for ever on a word it does not know."""
     for index in reversed(range(len(tokens))):
-        if tokens[index].word in ("SYSTEM_VERSIONING", "DATA_DELETION"):
+        if tokens[index].word in _HISTORY_OPTIONS:
             opening = skip(tokens, "_ =? ON?", index)
             tokens = tokens[:opening] + tokens[skip(tokens, "()", opening) :]
     return tokens
@@ -271,12 +277,32 @@ def _without_streams(tokens: Tokens) -> Tokens:
     return tokens
 
 
+def _with_plain_numbers(tokens: Tokens) -> Tokens:
+    """Spell 1_000 as 1000, and 0x1F as 31."""
+    return [
+        token._replace(text=str(int(token.text, 16 if "X" in token.word else 10)))
+        if token.kind is Kind.WORD and _ODD_NUMBER.fullmatch(token.word)
+        else token
+        for token in tokens
+    ]
+
+
+def may_hold_traps(text: str, dialect: str) -> bool:
+    words = {"databricks": ("STREAM(", "STREAM "), "exasol": ("TABLE",)}.get(dialect, ())
+    upper = text.upper()
+    if dialect in _HAVE_ODD_NUMBERS and _ODD_NUMBER.search(upper):
+        return True
+    return any(word in upper for word in (*words, *_HISTORY_OPTIONS))
+
+
 def without_traps(tokens: Tokens, dialect: str) -> Tokens:
     """Take out what sqlglot would misread rather than refuse."""
     if dialect == "databricks":
         tokens = _without_streams(tokens)
     elif dialect == "exasol":
         tokens = _without_table_keyword(tokens)
+    elif dialect in _HAVE_ODD_NUMBERS:
+        tokens = _with_plain_numbers(tokens)
     return _without_history_options(tokens)
 
 
