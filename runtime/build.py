@@ -21,6 +21,7 @@ from .errors import KonstructError
 from .extraction import OUTPUT_FOLDER, Extracted, Inputs, Progress
 from .freshness import (
     OUTPUTS,
+    PAGE_FILE,
     STATE_FILE,
     STORE_FILE,
     Options,
@@ -31,6 +32,7 @@ from .freshness import (
     settings_for,
 )
 from .outputs.graph import GRAPH_TABLES, write_graph
+from .outputs.page import write_page
 from .outputs.report import write_report
 from .results import Build
 from .store import Store, is_damage, note_damage
@@ -111,10 +113,12 @@ def _write_outputs(
 ) -> tuple[Build, str | None, str]:
     with filling.connect(draft / STORE_FILE) as connection:
         if STORE_FILE in kept:
-            changed = filling.patch(connection, extracted, engine)
+            patch = filling.patch(connection, extracted, engine)
+            changed, dirty = patch.changed, patch.dirty
         else:
             filling.fill(connection, extracted, engine)
-            changed = set(GRAPH_TABLES)
+            changed, dirty = set(GRAPH_TABLES), None
+            (draft / PAGE_FILE).unlink(missing_ok=True)
         progress("Writing", 0, 0)
         with connection.cursor() as cursor, ThreadPoolExecutor(1) as beside:
             is_stale = "graph.json" not in kept or not changed.isdisjoint(GRAPH_TABLES)
@@ -122,6 +126,7 @@ def _write_outputs(
             store = Store(connection)
             built, column = summary(store), showcase(store)
             write_report(store, built, draft / "REPORT.md")
+            write_page(store, draft / PAGE_FILE, draft.parents[1].name, changed, dirty)
             if graph:
                 graph.result()
         column, content = column and store.short(column), store.about["content"]
@@ -139,7 +144,7 @@ def _last_state(root: Path) -> State | None:
 def _copy_outputs(root: Path, draft: Path, last: State) -> set[str]:
     """Copy what a patch starts from, and return the names of the copies that are sound."""
     kept = set()
-    for name in (STORE_FILE, "graph.json"):
+    for name in (STORE_FILE, "graph.json", PAGE_FILE):
         path = root / OUTPUT_FOLDER / name
         with suppress(FileNotFoundError):
             # The copy is checked, since another build may replace the original at any moment.

@@ -46,8 +46,8 @@ def fill(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> N
     derivation.derive(connection, engine)
 
 
-def patch(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> set[str]:
-    """Return the tables that may have changed."""
+def patch(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> Patch:
+    """Return the patch, which says what may have changed."""
     shared = loading.packed(extracted.rows, extracted.lines)
     own = loading.packed_parts(extracted.parts)
     before = dict(connection.execute("FROM konstruct_digests").fetchall())
@@ -63,7 +63,7 @@ def patch(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> 
     extracted.release()
     patching = Patch(connection, engine, prefixes, part_tables)
     patching.apply(gone, fresh, own, {name: shared.get(name, ()) for name in differing})
-    return patching.changed
+    return patching
 
 
 def _record(

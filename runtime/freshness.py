@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 STORE_FILE = "facts.duckdb"
 STATE_FILE = "state.msgpack"
-OUTPUTS = (STORE_FILE, "graph.json", "REPORT.md")
+PAGE_FILE = "graph.html"
+OUTPUTS = (STORE_FILE, "graph.json", PAGE_FILE, "REPORT.md")
 
 # Adding or removing a file of these kinds cannot change a build.
 _NEVER_READ = (".log", ".txt", ".png", ".jpg", ".svg", ".pdf", ".html", ".sarif", ".patch", ".dl")

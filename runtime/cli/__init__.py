@@ -20,6 +20,7 @@ COMMANDS = {
     "path": "reach",
     "describe": "describe",
     "list": "listing",
+    "open": "open",
     "export": "export",
     "datalog": "datalog",
     "check": "check",
