@@ -1,47 +1,52 @@
 """Konstruct: where a column comes from, how it is calculated, and what a change will break."""
 
-from .changes.results import (
-    Affected,
-    Calculation,
-    Change,
-    Conflict,
-    Diff,
-    History,
-    Place,
-    Rename,
-    Revision,
-    SettingChange,
-    Unknown,
-)
-from .checks.results import Check, Doubt, Finding, ProofStep, Verdict
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .errors import KonstructError
 from .project import Project
-from .results import (
-    Build,
-    Column,
-    Condition,
-    Description,
-    English,
-    Explanation,
-    Gap,
-    Hop,
-    Key,
-    Model,
-    Node,
-    Part,
-    Reach,
-    Route,
-    Step,
-    Task,
-)
-from .verify.results import (
-    CheckedEdge,
-    CheckedKey,
-    CheckedModel,
-    Movement,
-    SkippedModel,
-    Verification,
-)
+
+if TYPE_CHECKING:
+    from .changes.results import (
+        Affected,
+        Calculation,
+        Change,
+        Conflict,
+        Diff,
+        History,
+        Place,
+        Rename,
+        Revision,
+        SettingChange,
+        Unknown,
+    )
+    from .checks.results import Check, Doubt, Finding, ProofStep, Verdict
+    from .results import (
+        Build,
+        Column,
+        Condition,
+        Description,
+        English,
+        Explanation,
+        Gap,
+        Hop,
+        Key,
+        Model,
+        Node,
+        Part,
+        Reach,
+        Route,
+        Step,
+        Task,
+    )
+    from .verify.results import (
+        CheckedEdge,
+        CheckedKey,
+        CheckedModel,
+        Movement,
+        SkippedModel,
+        Verification,
+    )
 
 __all__ = [
     "Affected",
@@ -85,3 +90,13 @@ __all__ = [
     "Verdict",
     "Verification",
 ]
+
+# Making every result class would add a tenth to a look-up, so they load when first named.
+_RESULTS = (".results", ".checks.results", ".verify.results", ".changes.results")
+
+
+def __getattr__(name: str) -> object:
+    for module in _RESULTS if name in __all__ else ():
+        if found := getattr(import_module(module, __name__), name, None):
+            return found
+    raise AttributeError(f"module 'konstruct' has no attribute '{name}'")
