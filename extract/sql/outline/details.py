@@ -61,7 +61,7 @@ def of_join(join: exp.Expr) -> str:
     )
     method, kind = join.text("method").upper(), join.text("kind").upper()
     words = [
-        method if method not in ("NATURAL", "ASOF") else "",
+        method if method != "ASOF" else "",
         join.text("side").upper() if is_function or kind in ("SEMI", "ANTI") else "",
         kind if kind not in ("INNER", "OUTER", "CROSS", "SEMI", "ANTI") else "",
     ]
@@ -112,9 +112,11 @@ def _present(context: Context, node: exp.Expr, keys: tuple[str, ...]) -> list[st
 def _order(context: Context, node: exp.Select) -> str:
     order = node.args["order"].copy()
     for key in (ordered.this for ordered in order.expressions):
-        if key.is_int and 0 < int(key.name) <= len(node.expressions):
+        if key.is_int and 0 < int(key.name) <= len(node.expressions) and not node.is_star:
             chosen = node.expressions[int(key.name) - 1]
             key.replace(exp.column(chosen.output_name) if chosen.output_name else chosen.copy())
+        elif name := next((e.alias for e in node.expressions if e.alias and e.this == key), ""):
+            key.replace(exp.column(name))
     return _blanked(context, order).strip()
 
 
