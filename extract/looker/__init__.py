@@ -1,0 +1,13 @@
+"""LookML projects, read without Looker."""
+
+from ..inputs import Inputs
+from ..settings import Settings
+from ..workspace import Workspace
+
+
+def read(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:
+    """Add the views, explores and dashboards of every LookML project to `inputs`."""
+    if files := [file for file in workspace.files if file.lower().endswith((".lkml", ".lookml"))]:
+        from .reader import read_files
+
+        read_files(files, workspace, settings, inputs)

@@ -1,0 +1,1 @@
+"""DAX, as SQL that reads the same columns."""

@@ -1,0 +1,122 @@
+"""Where M gets its rows. No server name, user, password or option is kept."""
+
+import re
+from dataclasses import replace
+
+from sqlglot import exp
+
+from ...bi import sql
+from ..causes import NOT_FOLLOWED, Problem
+from .values import Catalog, Location, Sql, Value
+
+# Each connector's SQL dialect, and which of its arguments names the database.
+_DATABASES: dict[str, tuple[str | None, int | None]] = {
+    "Snowflake.Databases": ("snowflake", None),
+    "GoogleBigQuery.Database": ("bigquery", None),
+    "GoogleBigQueryAad.Database": ("bigquery", None),
+    "Databricks.Catalogs": ("databricks", None),
+    "Databricks.Contents": ("databricks", None),
+    "Databricks.Query": ("databricks", None),
+    "DatabricksMultiCloud.Catalogs": ("databricks", None),
+    "DatabricksMultiCloud.Query": ("databricks", None),
+    "PostgreSQL.Database": ("postgres", 1),
+    "Sql.Database": ("tsql", 1),
+    "Sql.Databases": ("tsql", None),
+    "AmazonRedshift.Database": ("redshift", 1),
+    "AmazonAthena.Databases": ("athena", None),
+    "MySQL.Database": ("mysql", None),
+    "Oracle.Database": ("oracle", None),
+    "Teradata.Database": ("teradata", None),
+    "Odbc.DataSource": ("", None),
+    "Odbc.Query": ("", None),
+    "OleDb.DataSource": ("", None),
+    "OleDb.Query": ("", None),
+    "Lakehouse.Contents": ("tsql", None),
+    "Fabric.Warehouse": ("tsql", None),
+    "AzureDataExplorer.Contents": (None, 1),
+    "Kusto.Contents": (None, 1),
+    "AnalysisServices.Database": (None, 1),
+    "AnalysisServices.Databases": (None, None),
+}
+_LOCATIONS = re.compile(
+    r"(Web|File|Folder|SharePoint)\.(Contents|Files|BrowserContents)|AzureStorage\.\w+"
+)
+# Functions that fetch something, and whose arguments may therefore hold a secret.
+_FETCHING = re.compile(
+    r"(?!Table\.|List\.|Record\.)\w+\.(\w*Contents|Databases?|Catalogs|Feed|Tables|Query|DataSource"
+    r"|Files|Data|Dataflows|Reports|Cubes|Accounts)"
+)
+_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+def fetches(function: str) -> bool:
+    return function in _DATABASES or any(p.fullmatch(function) for p in (_LOCATIONS, _FETCHING))
+
+
+def connect(function: str, arguments: list[Value]) -> tuple[Catalog | Location, Value]:
+    """Return what a connector reaches, and the native query that it is given, if any."""
+    options = next((a for a in arguments if isinstance(a, dict)), {})
+    if _LOCATIONS.fullmatch(function):
+        return _location(arguments[0], options.get("RelativePath")), None
+    if function == "OData.Feed":
+        service = _location(arguments[0], None).path.rpartition("/")[2].partition(".")[0]
+        return Catalog(function, None, ("odata", service)), None
+    dialect, at = _DATABASES.get(function, (None, None))
+    database = options.get("Catalog") if at is None else arguments[at]
+    catalog = Catalog(function, dialect, _names(database))
+    if function not in _DATABASES:
+        catalog = replace(catalog, parts=(function.partition(".")[0],))
+    query = options.get("Query")
+    if function in ("Odbc.Query", "OleDb.Query"):
+        query = arguments[1]
+    elif function in ("AzureDataExplorer.Contents", "Kusto.Contents") and arguments[2:]:
+        query = arguments[2]
+        if isinstance(query, str) and re.fullmatch(r"\w+", query):
+            return replace(catalog, parts=(*catalog.parts, query), is_table=True), None
+    return catalog, query
+
+
+def _names(name: Value) -> tuple[str, ...]:
+    """Fabric names a database by an id, which no SQL does. One that is not known is left out."""
+    return (name,) if isinstance(name, str) and name and not _GUID.fullmatch(name) else ()
+
+
+def _location(address: Value, relative: Value) -> Location:
+    parts = [part.outline if isinstance(part, Sql) else part for part in (address, relative)]
+    if not isinstance(parts[0], str):
+        raise Problem(NOT_FOLLOWED, "an address is known only when the data is refreshed")
+    paths = [
+        re.split(r"[?#;]", part.replace("\\", "/"))[0] for part in parts if isinstance(part, str)
+    ]
+    paths[0] = re.sub(r"^\w+://([^/]*@)?", "", paths[0])
+    return Location("/".join(path.strip("/") for path in paths).lower())
+
+
+def navigate(catalog: Catalog, key: dict[str, Value]) -> Catalog:
+    """Return the place that `{[Name = ..., Kind = ...]}` or `{[Schema = ..., Item = ...]}` picks."""
+    keys = ("Catalog", "Schema", "Item", "Name", "Id", "entity")
+    named = {name: key[name] for name in keys if key.get(name) is not None}
+    if not all(isinstance(name, str) for name in named.values()):
+        raise Problem(NOT_FOLLOWED, "a table is chosen only when the data is refreshed")
+    kind = str(key.get("Kind") or key.get("ItemKind") or key.get("Signature") or "").lower()
+    # A level that names the database again replaces what the connector's arguments gave.
+    before = () if "Catalog" in named or (kind == "database" and catalog.dialect) else catalog.parts
+    parts = (*before, *(part for name in named.values() for part in _names(name)))
+    is_table = "Item" in named or "entity" in named or kind in ("table", "view", "sheet")
+    is_level = kind in ("database", "schema", "catalog") or catalog.connector == "Sql.Databases"
+    if not (is_table or is_level):
+        is_table = len(parts) >= 3 or (catalog.dialect is None and bool(named))
+    return replace(catalog, parts=parts, is_table=is_table)
+
+
+def in_database(query: str, catalog: Catalog) -> str:
+    """Return a native query with the connection's database before each `schema.table`."""
+    dialect = catalog.dialect or ""
+    tree = sql.parsed(query, dialect)
+    if isinstance(tree, str) or not catalog.parts:
+        return query
+    schemas = [t.args.get("db") for t in tree.find_all(exp.Table) if not t.args.get("catalog")]
+    starts = {schema.meta.get("start") for schema in schemas if isinstance(schema, exp.Identifier)}
+    for start in sorted(filter(None, starts), reverse=True):
+        query = f"{query[:start]}{sql.quoted(catalog.parts[0], dialect)}.{query[start:]}"
+    return query

@@ -1,0 +1,116 @@
+"""Finds the semantic models and reports of a repository."""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from functools import partial
+from pathlib import PurePosixPath
+
+from ..bi.output import Output, hand_over, job
+from ..inputs import Inputs
+from ..workspace import Workspace
+from . import causes, tmdl
+from .model import Model
+from .reports import model_reference, write_report
+from .writer import write_model
+
+# The folders that the serialiser puts under a model's root.
+_PARTS = ("tables", "roles", "cultures", "perspectives")
+# A report's definition.pbir, with the text of each of its JSON files.
+Reports = dict[str, dict[str, str]]
+
+
+def read_files(files: list[str], workspace: Workspace, inputs: Inputs) -> None:
+    def read(wanted: list[str]) -> dict[str, str]:
+        texts = {file: workspace.read(file, inputs.facts) for file in wanted}
+        return {file: text for file, text in texts.items() if text is not None}
+
+    models: defaultdict[str, list[str]] = defaultdict(list)
+    for file in files:
+        folders = PurePosixPath(file.lower()).parts[:-1]
+        # Scripts of the TMDL view are drafts, and translations say nothing of lineage.
+        if file.lower().endswith(".tmdl") and not {"tmdlscripts", "cultures"} & set(folders[-1:]):
+            models[_root(file)].append(file)
+    names = _names(list(models))
+    _refuse_other_formats(files, {_stem(root).lower() for root in models}, inputs)
+    reports: defaultdict[str, Reports] = defaultdict(dict)
+    for entry, text in read([file for file in files if file.lower().endswith(".pbir")]).items():
+        if (root := _model_of(entry, text, list(models), inputs)) is not None:
+            pattern = re.escape(posixpath.join(posixpath.dirname(entry), ""))
+            own = re.compile(pattern + r"(report|definition/.*)\.json")
+            reports[root][entry] = read([file for file in workspace.files if own.fullmatch(file)])
+    jobs = []
+    for root, own_files in models.items():
+        texts, name = read(own_files), names[root]
+        make = partial(_read, name, texts, reports[root])
+        jobs.append(job("powerbi", texts, make, name, reports[root]))
+    hand_over(jobs, inputs)
+
+
+def _read(name: str, texts: dict[str, str], reports: Reports) -> Output:
+    output, documents = Output(), []
+    for file, text in texts.items():
+        document, problems = tmdl.parse(text, file)
+        documents.append(document)
+        for line, reason in problems[:1]:
+            output.gap(file, line, causes.SYNTAX, reason)
+    model = Model(name, documents)
+    write_model(model, output)
+    for entry, files in reports.items():
+        write_report(_stem(posixpath.dirname(entry)), entry, files, model, output)
+    return output
+
+
+def _root(file: str) -> str:
+    """Return the folder of the model that a TMDL file is a part of."""
+    if found := re.match(r"(?i)(.*\.(?:semanticmodel|dataset))/", file):
+        return found[1]
+    folder = posixpath.dirname(file)
+    for names in (_PARTS, ("definition",)):
+        if posixpath.basename(folder).lower() in names:
+            folder = posixpath.dirname(folder)
+    return folder
+
+
+def _stem(path: str) -> str:
+    suffix = r"(?i)\.(semanticmodel|dataset|report|pbi[xt]|bim)$"
+    return re.sub(suffix, "", posixpath.basename(path)) or "model"
+
+
+def _names(roots: list[str]) -> dict[str, str]:
+    """Models of one name are told apart by their folders."""
+    uses = Counter(_stem(root).lower() for root in roots)
+    return {
+        root: _stem(root)
+        if uses[_stem(root).lower()] == 1
+        else re.sub(r"\W+", "_", posixpath.join(posixpath.dirname(root), _stem(root)))
+        for root in roots
+    }
+
+
+def _refuse_other_formats(files: list[str], projects: set[str], inputs: Inputs) -> None:
+    for file in files:
+        if file.lower().endswith((".pbix", ".pbit")) and _stem(file).lower() not in projects:
+            reason = "this format is not read: save the file as a Power BI project (.pbip)"
+            inputs.facts.gap(file, 1, causes.NOT_A_PROJECT, reason)
+        elif (
+            file.lower().endswith(".bim") and _stem(posixpath.dirname(file)).lower() not in projects
+        ):
+            reason = "a model in one JSON file is not read: save it as TMDL"
+            inputs.facts.gap(file, 1, causes.NOT_A_PROJECT, reason)
+
+
+def _model_of(entry: str, text: str, roots: list[str], inputs: Inputs) -> str | None:
+    try:
+        path, name = model_reference(text)
+    except (ValueError, RecursionError) as error:
+        inputs.facts.gap(
+            entry, getattr(error, "lineno", 1), causes.SYNTAX, "this is not valid JSON"
+        )
+        return None
+    folder = posixpath.normpath(posixpath.join(posixpath.dirname(entry), path.replace("\\", "/")))
+    found = [root for root in roots if root == folder or _stem(root).lower() == name.lower()]
+    if len(found) != 1:
+        reason = f"its semantic model {name or _stem(folder)} is not among those saved as TMDL"
+        inputs.facts.gap(entry, 1, causes.OTHER_MODEL, reason)
+    return found[0] if len(found) == 1 else None
