@@ -43,7 +43,7 @@ def read(texts: dict[str, str], output: Output) -> Iterator[Dashboard]:
             output.gap(file, mark.line + 1 if mark else 1, causes.SYNTAX, reason)
             continue
         entries = top.value if isinstance(top, yaml.SequenceNode) else [top]
-        found += [(file, entry) for entry in entries if _text(entry, "dashboard")]
+        found += [(file, entry) for entry in entries if entry and _text(entry, "dashboard")]
     by_name = {_text(node, "dashboard"): (file, node) for file, node in found}
     for file, node in found:
         family = [(file, node)]

@@ -64,7 +64,7 @@ def renderings(template: str, allowed: Allowed) -> tuple[list[str], list[str]]:
     if "{%" not in template and "{{" not in template:
         return [template], []
     nodes = _parse(template)
-    runs = []
+    runs: list[_Run] = []
     tried: set[tuple[_Node, int]] = set()
     pending: deque[tuple[int, ...]] = deque([()])
     assigned = set(re.findall(r"\{%-?\s*(?:assign|capture)\s+(\w+)", template))

@@ -89,7 +89,7 @@ class Partitions:
         self._waiting.append(write)
 
     def _entity(self, source: Item, evaluator: Evaluator) -> Step:
-        """Direct Lake names a table of the lakehouse or warehouse that a shared expression opens."""
+        """Direct Lake names a table of the lakehouse or warehouse that an expression opens."""
         shared = self._queries.definitions.get(
             unquoted(source.properties.get("expressionsource", ""))
         )
@@ -118,7 +118,7 @@ class Partitions:
             )
             value = translator.column(rows, owner, name) or translator.column(rows, "", name)
             if not value and not rows.is_open:
-                reason = f"the column {written} of {table.name} is taken to come from the whole expression"
+                reason = f"{written} is taken to come from the whole expression"
                 self._gap(table, source, Problem(causes.NOT_FOLLOWED, reason))
             values.append(value or f"DAX_COLUMN({rows.text}, {sql.literal(name)})")
         if not columns:

@@ -51,7 +51,9 @@ def parse(text: str, file: str) -> tuple[Item, list[tuple[int, str]]]:
     step = min((d for d, line in zip(depths, lines, strict=True) if d and line.strip()), default=4)
     top = Item("file", "", file, 1)
     opened = [(-1, top)]
-    problems, described, at = [], [], 0
+    problems: list[tuple[int, str]] = []
+    described: list[str] = []
+    at = 0
     while at < len(lines):
         line, depth, at = lines[at].strip(), depths[at], at + 1
         if line.startswith("///"):

@@ -21,7 +21,7 @@ _TYPES = {
     "datetime": "TIMESTAMP",
     "boolean": "BOOLEAN",
 }
-# The further expressions that a measure can have, and what each is called as a column.
+# The further expressions that a measure can have, each a column named as Power BI names a KPI's.
 _EXTRAS = {
     "targetexpression": "goal",
     "statusexpression": "status",
@@ -81,7 +81,7 @@ def _formulas(table: Table) -> Iterator[tuple[str, Item]]:
             yield name, item
         for extra in (*item.children, *(part for kpi in item.all("kpi") for part in kpi.children)):
             if extra.kind in _EXTRAS and extra.expression:
-                yield f"{name} ({_EXTRAS[extra.kind]})", extra
+                yield f"_{name} {_EXTRAS[extra.kind]}", extra
 
 
 def _field(

@@ -93,7 +93,7 @@ def _location(address: Value, relative: Value) -> Location:
 
 
 def navigate(catalog: Catalog, key: dict[str, Value]) -> Catalog:
-    """Return the place that `{[Name = ..., Kind = ...]}` or `{[Schema = ..., Item = ...]}` picks."""
+    """Return what `{[Name = ..., Kind = ...]}` or `{[Schema = ..., Item = ...]}` picks."""
     keys = ("Catalog", "Schema", "Item", "Name", "Id", "entity")
     named = {name: key[name] for name in keys if key.get(name) is not None}
     if not all(isinstance(name, str) for name in named.values()):

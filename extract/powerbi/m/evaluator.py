@@ -327,6 +327,10 @@ class Evaluator:
     def table(self, value: Value) -> Step:
         if isinstance(value, Step):
             return value
+        if isinstance(value, str | int | list):  # A parameter or list can be loaded as a table.
+            step = self.step()
+            step.fallback = lambda _: sql_of(value)
+            return step
         if not isinstance(value, Location | Catalog):
             return self._unknown("this is used as a table, but is not known to be one")
         if value not in self._sources:

@@ -1,4 +1,4 @@
-"""A table in M. Its source's columns are not known, so it puts out only those that are asked for."""
+"""A table in M. Its source's columns are not known, so it puts out those that are asked for."""
 
 from __future__ import annotations
 

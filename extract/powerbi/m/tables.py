@@ -310,18 +310,15 @@ def _merged(m: Evaluator, table: Step, name: str) -> tuple[Step, Step]:
 
 
 def expand(m: Evaluator, table: Step, name: str, names: Value, new: Value = None) -> Step:
+    old = texts(names, _NAMES)
     if name in table.merges:
         step, right = _merged(m, table, name)
-        read = right.ref
+        values = [right.ref(field) for field in old]
     else:
-        step, whole = m.step(table), table.ref(name)
+        step = m.step(table)
         step.hidden = {name}
-
-        def read(field: str) -> str:
-            return f"({whole}).{quoted(field)}"
-
-    old = texts(names, _NAMES)
-    step.own = dict(zip(old if new is None else texts(new, _NAMES), map(read, old), strict=True))
+        values = [f"({table.ref(name)}).{quoted(field)}" for field in old]
+    step.own = dict(zip(old if new is None else texts(new, _NAMES), values, strict=True))
     return step
 
 

@@ -1,0 +1,6 @@
+connection: "shop"
+
+include: "/views/*.view"
+include: "/dashboards/*.dashboard"
+
+explore: members {}
