@@ -58,3 +58,14 @@ with spend as (
     select o.customer_id, c.name, count(*) as n from orders o left join customers c on c.id = o.customer_id group by 1, 2
 )
 select sum(o.amount) as amount from orders o join spend s on s.customer_id = o.customer_id;
+
+create view one_value_for_each_partition as
+with summary as (
+    select distinct
+        order_id,
+        count(*) over (partition by order_id) as notes,
+        first_value(body) over (partition by order_id order by body desc rows unbounded preceding) as latest,
+        last_value(body) over (partition by order_id order by body rows between unbounded preceding and unbounded following) as last
+    from notes
+)
+select sum(o.amount) as amount from orders o join summary s on s.order_id = o.id;

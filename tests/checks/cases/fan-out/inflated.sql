@@ -68,8 +68,8 @@ create view chosen_by_the_many_side as
 select sum(case when i.quantity > 0 then o.amount end) as amount  -- warning: is not proved safe
 from orders o join items i on i.order_id = o.id;
 
-create view carried_window as
-with firsts as (select order_id, min(body) over (partition by order_id) as first_note from notes),
+create view carried_running_window as
+with firsts as (select order_id, max(body) over (partition by order_id order by body) as first_note from notes),
 per_order as (select order_id, first_note, count(*) as n from firsts group by 1, 2)
 select sum(o.amount) as total  -- warning: is not proved safe
 from orders o join per_order p on p.order_id = o.id;
@@ -105,3 +105,13 @@ with named as (
 )
 select sum(o.amount) as amount  -- error: will repeat rows
 from orders o join named on named.customer_id = o.customer_id;
+
+create view last_value_so_far as
+with summary as (select distinct order_id, last_value(body) over (partition by order_id order by body) as last from notes)
+select sum(o.amount) as amount  -- warning: is not proved safe
+from orders o join summary s on s.order_id = o.id;
+
+create view finer_partitions as
+with summary as (select distinct order_id, min(body) over (partition by order_id, body) as least from notes)
+select sum(o.amount) as amount  -- warning: is not proved safe
+from orders o join summary s on s.order_id = o.id;
