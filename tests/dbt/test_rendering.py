@@ -305,3 +305,11 @@ def test_datediff_on_postgres_counts_boundaries(read, unit, count):
     text = f'select {{{{ dbt.datediff("{saturday}", "{monday}", "{unit}") }}}}'
     sql = model(read, text, {"profiles.yml": profile}).sql("m")
     assert duckdb.sql(sql).fetchall() == [(count,)]
+
+
+def test_a_number_with_no_value_costs_only_its_loop(read):
+    text = """select id {% for n in range(1, var('days') + 1) %}, day_{{ n }}{% endfor %}
+        {% if var('days') * 2 > 3 %}, amount{% endif %} from orders"""
+    found = model(read, text)
+    assert found.sql("m") == "select id from orders"
+    assert {reason for *_, reason in found.gaps} == {"the var days has no value"}

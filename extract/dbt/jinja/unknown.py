@@ -27,7 +27,10 @@ class Missing(Undefined):
 
 
 class Unknown(str):
-    """The value of a call that could not be made: an expression in SQL, and empty in a loop."""
+    """The value of a call that could not be made: an expression in SQL, and empty in a loop.
+
+    Arithmetic leaves it unknown, and no comparison of size holds.
+    """
 
     def __iter__(self) -> Iterator[str]:
         return iter(())
@@ -39,6 +42,25 @@ class Unknown(str):
         return ()
 
     keys = values = items
+
+    def __index__(self) -> int:
+        return 0
+
+    def __add__(self, other: object) -> str:
+        return str(self) + other if isinstance(other, str) else self
+
+    def _stay(self, other: object) -> "Unknown":
+        return self
+
+    def __radd__(self, other: object) -> str:
+        return other + str(self) if isinstance(other, str) else self
+
+    __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __floordiv__ = _stay
+
+    def _fail(self, other: object) -> bool:
+        return False
+
+    __lt__ = __le__ = __gt__ = __ge__ = _fail
 
 
 class Unset(Unknown):
