@@ -40,9 +40,14 @@ def bind_select(frame: Frame, select: Select) -> None:
         scope.recorder.add("detail", scope.id, kind, text)
     frame.named = {item.name: _Alias(frame, item) for item in select.named}
     optional = frozenset(alias for test in select.predicates for alias in test.optional)
+    aliases = _aliases(frame, select.items)
+    if "WHERE" in scope.recorder.rules.aliases_in and len(select.sources) > 1:
+        # Such dialects also let an ON use an alias, where no column has its name.
+        frame.aliases = {a.item.name: a for a in aliases.values() if _is_alias(a.item)}
     bind_from(frame, select.sources, optional)
+    frame.aliases = {}
     _see_qualified_names(frame, select)
-    scope.outputs = bind_items(frame, select.items)
+    scope.outputs = bind_items(frame, select.items, aliases)
     for group in select.listings:
         if group.keyword == "GROUP BY":
             terms = [term.operands[0] for term in group.terms if _is_name(term)]  # type: ignore[union-attr]
@@ -56,9 +61,15 @@ def bind_select(frame: Frame, select: Select) -> None:
     _note_row_counts(frame, select)
 
 
-def bind_items(frame: Frame, items: list[Item | Star]) -> list[Output]:
+def _aliases(frame: Frame, items: list[Item | Star]) -> dict[int, _Alias]:
+    return {id(item): _Alias(frame, item) for item in items if isinstance(item, Item)}
+
+
+def bind_items(
+    frame: Frame, items: list[Item | Star], aliases: dict[int, _Alias] | None = None
+) -> list[Output]:
     frame.clause = "SELECT"
-    aliases = {id(item): _Alias(frame, item) for item in items if isinstance(item, Item)}
+    aliases = aliases or _aliases(frame, items)
     if "SELECT" in frame.scope.recorder.rules.aliases_first_in:
         frame.aliases = {a.item.name: a for a in aliases.values() if _is_alias(a.item)}
     outputs: list[Output] = []

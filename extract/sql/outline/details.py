@@ -19,8 +19,6 @@ def of_select(context: Context, node: exp.Select) -> list[tuple[str, str]]:
     found = [("rows", text) for text in _present(context, node, _OF_SELECT)]
     if (connect := args.get("connect")) and connect.args.get("nocycle"):
         found.append(("rows", "NOCYCLE"))
-    if isinstance(args.get("from_"), exp.From) and isinstance(args["from_"].this, exp.Final):
-        found.append(("rows", "FINAL"))
     if args.get("order") and not args.get("limit"):
         found.append(("order", _order(context, node)))
     for entry in node.expressions:

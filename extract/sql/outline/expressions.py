@@ -211,8 +211,13 @@ class Outliner:
         # A parent, so that the root can be replaced like any other node.
         self._holder = exp.Alias(this=node)
         pending = [(node, WHOLE)]
+        # sqlglot puts one node in two places where it spells a call out, as in NULLIFZERO.
+        visited: dict[int, exp.Expr] = {}
         while pending:
-            pending += reversed(self._visit(*pending.pop()))
+            node, usage = pending.pop()
+            if id(node) not in visited:
+                visited[id(node)] = node
+                pending += reversed(self._visit(node, usage))
 
     @property
     def tree(self) -> exp.Expr:

@@ -76,6 +76,13 @@ def table_function(context: Context, node: exp.Expr, line: int) -> Source:
     call = node if isinstance(node, exp.Unnest) else node.this
     if isinstance(call, exp.Anonymous) and call.name.lower() == "table" and call.expressions:
         call = call.expressions[0]
+    if isinstance(call, exp.Window):
+        # Snowflake's `TABLE(f(a) OVER (PARTITION BY b))`. What it partitions by is an input too.
+        order = call.args.get("order")
+        keys = [*children(call, "partition_by"), *(k.this for k in children(order or exp.Order()))]
+        call = call.this
+        for key in keys:
+            (call.expression if isinstance(call, exp.Dot) else call).append("expressions", key)
     if isinstance(call, exp.Unnest) and call is not node:
         alias = alias or call.alias.lower()
         names = names or tuple(name.lower() for name in call.alias_column_names)
@@ -233,7 +240,8 @@ def _other(
         columns, arguments, None if names else expression(context, _opaque(call, given))
     )
     if isinstance(call, exp.Anonymous) and not is_record:
-        function.name = ".".join(context.parts(node if isinstance(node, exp.Table) else node.this))
+        written = node.this.this if isinstance(node.this, exp.Window) else node.this
+        function.name = ".".join(context.parts(node if isinstance(node, exp.Table) else written))
         context.tables.setdefault(f"{function.name}()", None)
     elif not is_record:
         context.problem(context.last_line, OPAQUE_FUNCTION, f"{name}() is not followed")

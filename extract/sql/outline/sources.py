@@ -58,6 +58,10 @@ def _joined(context: Context, entries: list[Source], join: exp.Expr) -> Source:
 
 def _entry(context: Context, node: exp.Expr) -> list[Source]:
     """Return one entry, and those that the parser hung on it."""
+    if isinstance(node, exp.Final):
+        found = _entry(context, node.this)
+        found[0].detail = f"FINAL {found[0].detail}".strip()
+        return found
     joins = [*children(node, "laterals"), *children(node, "joins")]
     pivots = children(node, "pivots")
     line = context.line(node)
