@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from . import dbt, loaders, orchestrators, plain, terms, warehouses
+from . import dbt, loaders, looker, orchestrators, plain, powerbi, terms, warehouses
 from .facts import InputError
 from .inputs import Inputs, Script, Table
 from .settings import Settings
@@ -11,7 +11,15 @@ from .stack import with_room
 from .workspace import Workspace
 
 # Warehouses are asked about what the readers before them name. Loaders use their answers.
-READERS = (dbt.read, orchestrators.read, plain.read, warehouses.read, loaders.read)
+READERS = (
+    dbt.read,
+    orchestrators.read,
+    plain.read,
+    looker.read,
+    powerbi.read,
+    warehouses.read,
+    loaders.read,
+)
 
 
 def extract_repository(

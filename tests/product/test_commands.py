@@ -75,7 +75,7 @@ def test_path_is_found_from_either_end(built_shop):
 
 def test_list_and_export(built_shop):
     models = {model["name"]: model for model in answer(built_shop, "list", "models")}
-    assert len(models) == 9
+    assert len(models) == 13
     assert models["ad_audience"]["columns"] == ["email_hash", "country"]
     assert {model["lineage"] for model in models.values()} == {"complete"}
     assert [s["name"] for s in answer(built_shop, "list", "sources")] == [
