@@ -14,6 +14,7 @@ from . import settings
 from .checkouts import Checkout, Versions, checkout
 from .comparison import Comparison
 from .consequences import Consequences
+from .dags import dag_changes
 from .git import Blob, Repository
 from .results import Change, Diff, SettingChange
 from .sides import Side, built, in_place, listed_files, uses_compiled_sql
@@ -56,7 +57,9 @@ def diff(project: Project, base: str | None, head: str | None, english: bool) ->
 
 
 def report(comparison: Comparison, base: str, head: str | None, english: bool) -> Diff:
-    configured = [] if comparison.doubts.is_total else settings.setting_changes(comparison)
+    configured = []
+    if not comparison.doubts.is_total:
+        configured = [*settings.setting_changes(comparison), *dag_changes(comparison)]
     by_setting = list(_rows_by_setting(comparison.head, configured))
     consequences = Consequences(comparison, configured, {change.relation for change in by_setting})
     changes = [*_changes(comparison, consequences, english), *by_setting]

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Mapping
 
-from ..extraction import setup
+from ..extraction import setup, written
 from ..results import Gap
 from .results import Unknown
 from .sides import Side
@@ -22,6 +22,7 @@ class Doubts:
         self.holed: set[str] = set()
         # Files that one side could not read in full, and that differ.
         self.broken: set[str] = set()
+        self._differing: dict[str, bool] = {}
         self._gaps: list[defaultdict[str, list[Gap]]] = [defaultdict(list), defaultdict(list)]
         for side, gaps, label in zip((base, head), self._gaps, ("base", "head"), strict=True):
             for gap in side.gaps:
@@ -54,7 +55,15 @@ class Doubts:
         self.found.setdefault(file, Unknown(relation=None, name=file, file=file, reason=reason))
 
     def differs(self, file: str) -> bool:
-        return self.base.text(file) != self.head.text(file)
+        """Say whether a file differs in more than its layout and comments."""
+        if file not in self._differing:
+            was, now = self.base.text(file), self.head.text(file)
+            self._differing[file] = was != now and (
+                was is None
+                or now is None
+                or written.without_layout(file, was) != written.without_layout(file, now)
+            )
+        return self._differing[file]
 
     @property
     def is_total(self) -> bool:
@@ -70,12 +79,11 @@ class Doubts:
         other = self.head if side is self.base else self.base
         known = {(gap.file, gap.reason) for gap in other.gaps}
         for gap in gaps:
-            if self.differs(gap.file):
+            is_own = (gap.file, gap.reason) not in known
+            texts = side.text(gap.file), other.text(gap.file)
+            if texts[0] != texts[1] if is_own else self.differs(gap.file):
                 self._add_file(gap.file, f"in the {label}, line {gap.line}: {gap.reason}")
-                if (gap.file, gap.reason) not in known and None not in (
-                    side.text(gap.file),
-                    other.text(gap.file),
-                ):
+                if is_own and None not in texts:
                     self.broken.add(gap.file)
         for file in {file for file, _ in other.places.values()}.intersection(side.absent):
             self._add_file(file, f"this clone lacks the file as it is in the {label}")

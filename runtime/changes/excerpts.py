@@ -20,6 +20,8 @@ Tree = Mapping[str, Blob]
 _WORD = re.compile(r"\w+")
 _QUOTED = re.compile(r"""['"](\w+)['"]""")
 _MACRO = re.compile(r"\{%[-+]?\s*macro\s+(\w+)")
+_IMPORT = re.compile(r"^[ \t]*(?:from|import) (?:\([^)]*\)|.)*", re.MULTILINE)
+_FILE_NAME = re.compile(r"\b[\w-]+\.(?:sql|json|ya?ml|toml)\b")
 # It starts no process, and so is the quicker on a few models.
 _FOR_SMALL_BUILDS = "duckdb"
 _VERSION = re.compile(r"_v\d+$")
@@ -28,6 +30,10 @@ _VERSION = re.compile(r"_v\d+$")
 def stem(path: str) -> str:
     """Return the name by which `ref` finds a model's file."""
     return _VERSION.sub("", posixpath.splitext(posixpath.basename(path))[0]).lower()
+
+
+def _module(path: str) -> str:
+    return posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
 
 
 class Excerpts:
@@ -137,6 +143,7 @@ class Excerpts:
             posixpath.normpath(self._prefix + file) for file in side.store.values(query, *[own] * 4)
         }
         _, others = self._sorted(tree)
+        found |= self._used_by_python(others, found)
         candidates = [
             path
             for path in others
@@ -152,6 +159,23 @@ class Excerpts:
             called = [path for path, (names, _) in defining.items() if not names.isdisjoint(words)]
             found.update(called)
             texts = [defining.pop(path)[1] for path in called]
+        return found
+
+    def _used_by_python(self, tree: Tree, files: set[str]) -> set[str]:
+        """Return the modules that `files` may import, at any depth, and the files they name."""
+        found: set[str] = set()
+        pending = [path for path in files if path.endswith(".py")]
+        while text := "\n".join(self.texts(tree, pending)):
+            modules = set(_WORD.findall(" ".join(_IMPORT.findall(text))))
+            named = set(_FILE_NAME.findall(text))
+            new = {
+                path
+                for path in tree.keys() - found
+                if posixpath.basename(path) in named
+                or (path.endswith(".py") and _module(path) in modules)
+            }
+            found |= new
+            pending = [path for path in new if path.endswith(".py")]
         return found
 
     def mention(self, blobs: Mapping[str, str], names: set[str]) -> bool:

@@ -161,11 +161,12 @@ def _surprises(before: Side, after: Side, request: renaming.Request) -> Iterator
             yield replace(
                 reader, reason=f"after the edits, {reader.reason} would still read the old name"
             )
-    for unknown in found.unknown:
+    # A file's old gaps do not bear on edits to the rest of it, and new ones are listed below.
+    for unknown in (u for u in found.unknown if u.relation or after.failure):
         yield Place(
             file=unknown.file, line=1, reason=f"the edits cannot be checked: {unknown.reason}"
         )
-    for setting in found.settings:
+    for setting in (s for s in found.settings if s.kind not in ("dag", "task")):
         if not f"{setting.id}.".startswith(f"{relation}.") and not setting.setting.startswith(
             ("test ", "constraints", "sql")
         ):

@@ -1,4 +1,4 @@
-"""Changes to what dbt's YAML and configs, and DAGs, say."""
+"""Changes to what dbt's YAML and configs say."""
 
 import json
 import re
@@ -16,18 +16,6 @@ _OF_NODES = """
     UNION ALL SELECT node, 'description', text FROM description
     UNION ALL SELECT id, '', kind FROM relation
         WHERE kind IN ('source', 'exposure') AND id IN (SELECT relation FROM declared)"""
-_OF_DAGS = """
-    SELECT id, '', tool FROM dag
-    UNION ALL SELECT dag, kind, name FROM started_by
-    UNION ALL SELECT dag, 'asset', asset FROM scheduled_on"""
-# Tasks that are made from dbt's graph come and go with its models, so they are left out.
-_OF_TASKS = """
-    SELECT id, '', kind FROM declared_task
-    UNION ALL SELECT id, '', 'dbt' FROM dbt_group
-    UNION ALL SELECT task, 'follows', upstream FROM put_after
-    UNION ALL SELECT task, 'triggers', dag FROM triggers
-    UNION ALL SELECT task, 'waits for', rtrim(dag || '.' || awaited, '.') FROM senses
-    UNION ALL SELECT task, 'updates', asset FROM outlet"""
 _ONLY_DOCUMENTS = re.compile(r"description|meta\..*|tags|docs|listed|group|access|deprecation_date")
 _DECIDES_ROWS = re.compile(
     r"column_types|delimiter|strategy|check_cols|updated_at|\w*hard_deletes|dbt_valid_to_current"
@@ -39,7 +27,7 @@ _WRITES = re.compile(r"\b(update|insert|merge|delete)\b", re.IGNORECASE)
 
 
 def setting_changes(comparison: Comparison) -> list[SettingChange]:
-    return [*_of_nodes(comparison), *_of_singular_tests(comparison), *_of_dags(comparison)]
+    return [*_of_nodes(comparison), *_of_singular_tests(comparison)]
 
 
 def needs_building(change: SettingChange) -> bool:
@@ -66,14 +54,14 @@ def decides_rows(change: SettingChange, is_incremental: bool) -> bool:
     )
 
 
-def _collected(rows: list[tuple[str, str, str]], id: Callable[[str], str] = str) -> Settings:
+def collected(rows: list[tuple[str, str, str]], id: Callable[[str], str] = str) -> Settings:
     found = defaultdict(list)
     for node, name, value in sorted(rows):
         found[id(node), name].append(value)
     return found
 
 
-def _differing(was: Settings, now: Settings) -> Iterator[tuple[str, str, str | None, str | None]]:
+def differing(was: Settings, now: Settings) -> Iterator[tuple[str, str, str | None, str | None]]:
     """Yield each setting that differs. Of a node that came or went, yield only that."""
     for node, name in sorted(
         key for key in was.keys() | now.keys() if was.get(key) != now.get(key)
@@ -131,13 +119,13 @@ def _of_nodes(comparison: Comparison) -> Iterator[SettingChange]:
     nodes = {row[0] for row in before ^ after}
     nodes |= {row[0] for row in before if row[0].startswith(tuple(shifted))}
     nodes |= set(map(in_head, nodes))
-    was = _collected([row for row in before if row[0] in nodes], in_head)
-    now = _collected([row for row in after if row[0] in nodes])
+    was = collected([row for row in before if row[0] in nodes], in_head)
+    now = collected([row for row in after if row[0] in nodes])
     for old, new in moved.items():
         if old != new:
             was[new, "relation"], now[new, "relation"] = [old], [new]
     is_unsure = any(file.endswith((".yml", ".yaml")) for file in comparison.doubts.broken)
-    for node, name, old_value, new_value in _differing(was, now):
+    for node, name, old_value, new_value in differing(was, now):
         side = (
             head if node in head.kinds or head.store.names.split(node)[0] in head.places else base
         )
@@ -182,34 +170,6 @@ def _of_singular_tests(comparison: Comparison) -> Iterator[SettingChange]:
                 was=before,
                 now=after,
             )
-
-
-def _of_dags(comparison: Comparison) -> Iterator[SettingChange]:
-    base, head, matched = comparison.base, comparison.head, comparison.matched
-    both = set(matched.values())
-
-    def builds(side: Side) -> list[tuple[str, str, str]]:
-        query = "SELECT task, relation FROM runs WHERE task IN (SELECT id FROM declared_task)"
-        rows = (
-            (task, matched.get(id, "") if side is base else id)
-            for task, id in side.store.rows(query)
-        )
-        return [(task, "builds", head.store.short(id)) for task, id in rows if id in both]
-
-    def unsure(side: Side) -> list[str]:
-        query = """SELECT id FROM (
-            SELECT id, file FROM dag UNION SELECT id, file FROM declared_task) WHERE file IN ?"""
-        return side.store.values(query, list(comparison.doubts.broken))
-
-    doubted = {*unsure(base), *unsure(head)}
-    for kind, query in (("dag", _OF_DAGS), ("task", _OF_TASKS)):
-        was, now = (
-            _collected(side.store.rows(query) + (builds(side) if kind == "task" else []))
-            for side in (base, head)
-        )
-        for id, name, before, after in _differing(was, now):
-            if id not in doubted or None not in (before, after):
-                yield SettingChange(id=id, name=id, kind=kind, setting=name, was=before, now=after)
 
 
 def mentions(side: Side, relation: str, name: str) -> Iterator[str]:

@@ -4,6 +4,9 @@ from collections import Counter
 
 from .results import Change, Diff, SettingChange
 
+# In place of a task's argument that holds text, which may be a password.
+NOT_SHOWN = "(not shown)"
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
@@ -62,7 +65,11 @@ def setting(change: SettingChange) -> str:
 
 
 def has_values(change: SettingChange) -> bool:
-    is_bare = {change.was, change.now} <= {None, "no options"} or change.setting == "listed"
+    is_bare = {change.was, change.now} <= {
+        None,
+        "no options",
+        NOT_SHOWN,
+    } or change.setting == "listed"
     return not is_bare and (bool(change.setting) or None not in (change.was, change.now))
 
 
