@@ -46,7 +46,8 @@ def form(template: str, dialect: str) -> Form:
 def form_of(node: exp.Expr, dialect: str) -> Form:
     if isinstance(node, exp.Paren):
         return form_of(node.this, dialect)
-    if isinstance(node, exp.Column) and (number := operand_number(node.name)):
+    # In `_k1.f()`, a method's receiver is parsed as a bare name.
+    if isinstance(node, exp.Column | exp.Identifier) and (number := operand_number(node.name)):
         return number
     if isinstance(node, exp.Literal):
         return repr(node.name) if node.is_string else node.name.lower()

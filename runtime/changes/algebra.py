@@ -42,6 +42,12 @@ class Block:
             self.joined + other.joined, self.attached + other.attached, self.tests + other.tests
         )
 
+    @classmethod
+    def of(cls, rows: Term) -> Block:
+        if rows.name != "join":
+            return cls([rows])
+        return cls(*(list(part.arguments) for part in rows.arguments))
+
     def term(self, terms: Terms) -> Term:
         if len(self.joined) == 1 and not self.attached and not self.tests:
             return self.joined[0]
@@ -60,6 +66,8 @@ class Translation:
     column_name: Callable[[str, str], str]
     # Each CTE is translated once, since there are too many ways down to it.
     shares: bool = False
+    # What a query does to each row of a UNION ALL is done in each branch instead.
+    spreads: bool = False
     left_out: frozenset[str] = frozenset()
     # The keyword under which each test of joined rows was written.
     written_in: dict[Term, str] = field(default_factory=dict)
@@ -70,6 +78,11 @@ def _aggregates(found: canonical.Form) -> bool:
     return isinstance(found, tuple) and (
         found[0].startswith("aggregate") or any(map(_aggregates, found[2]))
     )
+
+
+def has_aggregates(scope: Scope) -> bool:
+    expressions = (*scope.projections, *scope.clauses)
+    return any(_aggregates(canonical.form(found.template, scope.dialect)) for found in expressions)
 
 
 class Query:
@@ -91,10 +104,14 @@ class Query:
         self._paddings: list[tuple[int, list[str], Padding]] = []
         self._values: dict[tuple[str, int], Term] = {}
         self._branches: list[tuple[Entry, Term, Term | None]] = []
+        # The UNION ALL that it was spread over, and each branch's rows before and after.
+        self._spread: tuple[Term, list[tuple[Term, Term]]] | None = None
         # The rows of its aggregates and of its windows; of a set operation, those of its values.
         self._grouped = self._windowed = self.terms.make("nothing")
         if scope.kind == "select":
             self._select()
+            if work.spreads:
+                self._spread_over_branches()
         elif scope.kind == "function":
             self._grouped = reading("a table function")
             self.block = Block([self._grouped])
@@ -138,6 +155,21 @@ class Query:
             else:
                 for clause in own:
                     self._other_clause(clause)
+
+    def _spread_over_branches(self) -> None:
+        terms, (union, *others), tests = self.terms, self.block.joined, self.block.tests
+        expressions = (*self.scope.projections, *self.scope.clauses)
+        has_windows = any(" OVER " in found.template for found in expressions)
+        if union.name != "union" or others or self.block.attached or has_windows:
+            return
+        pairs = []
+        for branch in union.arguments:
+            own = [terms.replaced(test, {}, union, branch) for test in tests]
+            flat = [part for test in own for part in members(test, "and")]
+            pairs.append((branch, (Block.of(branch) + Block(tests=flat)).term(terms)))
+        self._spread = union, pairs
+        self._grouped = terms.bag((rows for _, rows in pairs), "union")
+        self.block = Block([self._grouped])
 
     def _join(self, entry: Entry) -> None:
         terms, left = self.terms, self.block
@@ -219,10 +251,7 @@ class Query:
             self._collapse(self._listed(clauses[0]))
         elif clauses:
             self._other_clause(clauses[0])
-        elif any(
-            _aggregates(canonical.form(found.template, self.scope.dialect))
-            for found in (*self.scope.projections, *self.scope.clauses)
-        ):
+        elif has_aggregates(self.scope):
             self._enclose("total")
         self._grouped = Block(self.block.joined).term(self.terms)
 
@@ -313,6 +342,10 @@ class Query:
 
     def value(self, id: str, position: int = _AFTER_JOINS) -> Term:
         """Return a projection of this query, as it is before the join at `position`."""
+        found = self._value(id, position)
+        return self._in_each_branch(found, *self._spread) if self._spread else found
+
+    def _value(self, id: str, position: int) -> Term:
         if (id, position) not in self._values:
             projection = self.work.statements.expressions[id]
             if self._branches:
@@ -327,6 +360,14 @@ class Query:
                 found = self.terms.make(f"without {left_out}", found)
             self._values[id, position] = found
         return self._values[id, position]
+
+    def _in_each_branch(self, value: Term, union: Term, pairs: list[tuple[Term, Term]]) -> Term:
+        terms = self.terms
+        parts = (
+            terms.make("branch", terms.replaced(value, {}, union, before), over=after)
+            for before, after in pairs
+        )
+        return terms.make("either", *parts, is_unordered=True, over=self._grouped)
 
     def _either(self, projection: Expression) -> Term:
         terms = self.terms
@@ -383,7 +424,7 @@ class Query:
                 return terms.make("unbound ")
             return self.outer._read(read, self.position)
         if entry is None:
-            return self.value(read.target, position)
+            return self._value(read.target, position)
         value = self._offered(entry, read)
         for joined_at, entries, padding in self._paddings:
             if joined_at < position and entry.id in entries:

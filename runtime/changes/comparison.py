@@ -11,6 +11,7 @@ from .definitions import MAX_SCOPES, Definition, define
 from .differences import Difference, differ
 from .doubts import Doubts
 from .matching import match_relations, stand_ins
+from .ordering import final_order, is_same_order
 from .sides import Side
 from .statements import Statements
 from .terms import Terms
@@ -118,6 +119,10 @@ class Comparison:
             # An incremental model reads its own columns, under their new names.
             self.renamed |= {(old, was): now for was, now in found.renamed.items()}
             found = differ(*self._definitions(old, new), only)
+        if found.size and any(s.kind == "union" for s in self.statements[1].reached(new)):
+            spread = differ(*self._definitions(old, new, spreads=True), only)
+            found = min(found, spread, key=lambda difference: difference.size)
+        found.order = self._order(old, new, found.renamed)
         is_harmless = False
         if found.rows:
             was = [
@@ -140,11 +145,21 @@ class Comparison:
         self._add_declared(old, new, definitions, found)
         return Outcome(old, new, found, is_harmless)
 
+    def _order(self, old: str, new: str, renamed: dict[str, str]) -> tuple[str, str] | None:
+        columns = self.base.columns[old], self.head.columns[new]
+        was, now = map(final_order, self.statements, (old, new), columns)
+        if was == now:
+            return None
+        reads = self.base.upstream[old]
+        upstream = {name: to for (id, name), to in self.renamed.items() if id in reads}
+        return None if is_same_order(was, now, upstream | renamed) else (was, now)
+
     def _definitions(
         self,
         old: str,
         new: str,
         left_out: tuple[frozenset[str], frozenset[str]] = (frozenset(), frozenset()),
+        spreads: bool = False,
     ) -> tuple[Definition, Definition]:
         before, after = self.statements
         shares = any(
@@ -173,14 +188,9 @@ class Comparison:
                 return ""
             return name if self.orphans.get(relation) in reads else self.renamed.get(key, name)
 
-        return (
-            define(
-                Translation(before, Terms(), relation_name, column_name, shares, left_out[0]), old
-            ),
-            define(
-                Translation(after, Terms(), str, lambda _, name: name, shares, left_out[1]), new
-            ),
-        )
+        was = Translation(before, Terms(), relation_name, column_name, shares, spreads, left_out[0])
+        now = Translation(after, Terms(), str, lambda _, name: name, shares, spreads, left_out[1])
+        return define(was, old), define(now, new)
 
     def _add_declared(
         self, old: str, new: str, definitions: tuple[Definition, Definition], found: Difference

@@ -13,12 +13,18 @@ class Difference:
     rows: bool = False
     # A test went between an inner join's ON and WHERE, which leaves the rows as they are.
     moved_test: bool = False
+    # The final ORDER BY before and after, if it differs.
+    order: tuple[str, str] | None = None
     # Columns with another formula, and those with the same formula taken over other rows.
     changed: list[str] = field(default_factory=list)
     displaced: list[str] = field(default_factory=list)
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return self.rows + sum(map(len, (self.changed, self.displaced, self.added, self.removed)))
 
 
 def differ(old: Definition, new: Definition, only: Collection[str] | None = None) -> Difference:

@@ -206,7 +206,11 @@ def _revision(commit: Commit, was: str | None, now: str | None, changes: list[Ch
 def _calculating(outcome: Outcome) -> Outcome | None:
     """Keep what changes a calculation: not a name, a seed's data, or a join that does nothing."""
     found = outcome.difference
-    kept = Difference(found.rows and not outcome.is_harmless, False, found.changed, found.displaced)
+    kept = Difference(
+        rows=found.rows and not outcome.is_harmless,
+        changed=found.changed,
+        displaced=found.displaced,
+    )
     return replace(outcome, difference=kept) if kept != Difference() and not outcome.sizes else None
 
 

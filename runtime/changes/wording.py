@@ -12,6 +12,7 @@ from ..explain.composer import Composer
 from ..explain.conditions import Shown, conditions
 from ..explain.pieces import Pieces
 from ..explain.trees import text
+from .algebra import has_aggregates
 from .comparison import Comparison, Outcome
 from .results import Change
 from .sides import Side
@@ -20,6 +21,7 @@ from .statements import Statements
 _SPLIT_AT_AND = ("WHERE", "HAVING", "QUALIFY")
 _HARMLESS = "Only LEFT JOINs on a unique key differ, and those neither repeat nor drop a row."
 _MOVED_TEST = "A test moved between ON and WHERE of an inner join, which keeps the same rows."
+_ORDER = "Only the order of the rows differs."
 _REARRANGED = "The same clauses apply in another order, or to other readings."
 _OTHER_ROWS = "The formula is the same, but is taken at another step or from another branch."
 
@@ -46,8 +48,10 @@ class _Voice:
     def column(self, relation: str, name: str) -> Said:
         id, pieces = f"{relation}.{name}", self.pieces
         if not pieces.writers[id]:
-            star = pieces.writers[f"{relation}.*"] and "what * passes on"
-            return Said(star or self.side.columns[relation].get(name) or None)
+            if name == "*" or not pieces.writers[f"{relation}.*"]:
+                return Said(self.side.columns[relation].get(name) or None)
+            star = self.column(relation, "*")
+            return Said((star.sql or "").replace(".*", f".{name}"), None, star.line)
         composer = Composer(pieces, id, [id], deep=False)
         tree, dialect = composer.formula(), pieces.dialect_of(id)
         parts = composer.parts()
@@ -149,6 +153,8 @@ def _structure(side: Side, statements: Statements, relation: str) -> list[str]:
     for scope in statements.reached(relation):
         if scope.kind == "union" and not scope.clauses:
             found["UNION ALL"] += len(scope.entries) - 1
+        if has_aggregates(scope) and all(c.keyword != "GROUP BY" for c in scope.clauses):
+            found["an aggregate of all rows, with no GROUP BY"] += 1
         found.update(statements.marks(scope.id, "rows"))
         for entry in scope.entries:
             details = " ".join(statements.marks(entry.id, "rows"))
@@ -225,6 +231,9 @@ class Wording:
                 note = _MOVED_TEST
             if note != _REARRANGED or found.rows:
                 yield change("rows", None, before_rows, after_rows, note)
+        if found.order:
+            orders = [Said(order or None) for order in found.order]
+            yield change("rows", None, orders[0], orders[1], None if found.rows else _ORDER)
         for name in (*found.changed, *displaced):
             was, now = self.was.column(old, name), self.now.column(new, name)
             types = self.was.side.columns[old].get(name), side.columns[new].get(name)

@@ -109,6 +109,16 @@ REFACTORS = {
         "select id from orders order by 1 limit 3",
         "with t as (select id from orders order by id limit 3) select * from t",
     ),
+    "into_each_branch": (
+        "select id + 1 as x, 'k' as k from orders where amount > 1 "
+        "union all select id + 1, 'k' from customers where tier > 1 and name > ''",
+        "with t as (select id, amount as n from orders union all select id, tier from customers "
+        "where name > '') select id + 1 as x, 'k' as k from t where n > 1",
+    ),
+    "order_by_an_alias": (
+        "select o.id as x from orders o order by o.id",
+        "with t as (select id as x from orders) select * from t order by 1",
+    ),
     "diamond": (DIAMOND, DIAMOND.replace("a.id < b.id", "b.id > a.id")),
 }
 
@@ -227,6 +237,23 @@ CHANGES = {
         value("list(id)", "(select id from orders order by id desc)"),
         "changed x",
     ),
+    "final_order": (
+        "select id from orders order by id",
+        "from orders select id order by -id",
+        "rows",
+    ),
+    "into_one_branch": (
+        "select id from orders where id > 1 union all select id from customers",
+        "from (select id from orders union all select id from customers) where id > 1",
+        "rows",
+    ),
+    "window_into_each_branch": (
+        "select sum(id) over () as x from orders union all select sum(id) over () from customers",
+        value("sum(id) over ()", "(select id from orders union all select id from customers)"),
+        "changed x",
+    ),
+    "natural": ("select 1 as x from here natural join there", value("1", "here, there"), "rows"),
+    "method": (value("status.upper()"), value("day.upper()"), "changed x"),
     "rollup": (
         "select status, count(*) as n from orders group by status",
         "select status, count(*) as n from orders group by rollup (status)",
