@@ -16,7 +16,7 @@ from ..extraction import OUTPUT_FOLDER, SETTINGS_FILE
 from .git import LINK, SUBMODULE, WORKING, Blob, Repository
 
 _NEVER_READ = re.compile(
-    r"\.(png|jpe?g|gif|svg|ico|pdf|mp4|woff2?|ttf|zip|gz|tar|jar|whl|parquet|avro|duckdb|xlsx?)$"
+    r"\.(png|jpe?g|gif|svg|ico|pdf|mp4|woff2?|ttf|zip|gz|tar|jar|whl|parquet|avro|xlsx?)$"
 )
 # What `dbt deps`, `dbt compile` and setting up leave behind, in a repository that ignores nothing.
 _LOCAL = {
@@ -28,8 +28,11 @@ _LOCAL = {
     "manifest.json",
     "catalog.json",
 }
+# A local warehouse, which tells the columns of the sources.
+_DATABASES = (".duckdb", ".ddb", ".db", ".wal")
 # What a commit holds counts, even if it fits a pattern of .gitignore.
 _LEFT_OUT = {OUTPUT_FOLDER, "..", ".git", ".gitignore"}
+_WAREHOUSES = f"{OUTPUT_FOLDER}/warehouses.json"
 _NAME_FOLDERS = ("dbt_project.yml", "packages.yml", "dependencies.yml")
 _PATH_UPWARDS = re.compile(r"(?:\.\./)+[\w.-]+")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(\w+)\n")
@@ -67,6 +70,16 @@ class Checkout:
         with suppress(OSError):
             drafts = shutil.ignore_patterns(".draft-*")
             shutil.copytree(root / OUTPUT_FOLDER, self.root / OUTPUT_FOLDER, ignore=drafts)
+
+    def borrow_warehouses(self) -> None:
+        """Take what was last read from remote warehouses, without the build."""
+        with suppress(OSError):
+            self.write(self.original / _WAREHOUSES, (self.original / _WAREHOUSES).read_bytes())
+
+    def leave_out(self, file: str) -> None:
+        self._cleared(self.original / file)
+        self._written = {p: b for p, b in self._written.items() if not p.endswith(file)}
+        self.absent.add(file)
 
     def write(self, path: Path, content: bytes) -> None:
         """Put `content` where the working tree has `path`. It never goes through a link."""
@@ -193,7 +206,9 @@ class Versions:
         others = [top / path for path in repository.untracked(ignored=False)]
         # A build follows no link to a folder unless a project names it.
         found = [path for path in ignored if path.is_dir() and path.name != OUTPUT_FOLDER]
-        found += [path for path in (*ignored, *others) if path.name in _LOCAL]
+        found += [
+            path for path in (*ignored, *others) if path.name in _LOCAL or path.suffix in _DATABASES
+        ]
         # It lists what only a user's own git settings ignore.
         own = [path for path in ignored if path.is_relative_to(root) and path.name not in _LOCAL]
         hidden = tuple(f"{path.relative_to(root).as_posix()}/" for path in own)

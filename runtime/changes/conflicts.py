@@ -27,7 +27,7 @@ Rows = dict[Term, str]
 
 
 @dataclass
-class _Formula:
+class Formula:
     column: str
     tree: exp.Expr
     sql: str
@@ -45,10 +45,10 @@ def conflicts(store: Store, name: str | None) -> list[Conflict]:
     groups: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for shared, origin, column in store.ask("namesakes", asked=[(n,) for n in asked])["namesake"]:
         groups[shared][origin].append(column)
-    reader = _Reader(store, [origin for group in groups.values() for origin in group])
+    reader = Formulas(store, [origin for group in groups.values() for origin in group])
     found = []
     for shared, group in groups.items():
-        ways: dict[object, tuple[_Formula, list[str]]] = {}
+        ways: dict[object, tuple[Formula, list[str]]] = {}
         for origin, columns in group.items():
             formula = reader.formula(origin)
             ways.setdefault((formula.key, frozenset(formula.rows)), (formula, []))[1].extend(
@@ -65,7 +65,7 @@ def conflicts(store: Store, name: str | None) -> list[Conflict]:
     return found
 
 
-class _Reader:
+class Formulas:
     def __init__(self, store: Store, columns: list[str]) -> None:
         self.store = store
         self.pieces = Pieces(store, columns, deep=columns)
@@ -91,13 +91,13 @@ class _Reader:
 
         return made(canonical.form_of(node, dialect))
 
-    def formula(self, column: str) -> _Formula:
+    def formula(self, column: str) -> Formula:
         composer = Composer(self.pieces, column, [column], deep=True)
         tree, dialect = composer.formula(), self.pieces.dialect_of(column)
         parts = composer.parts()
         key = tuple(self.term(node, dialect) for node in (tree, *(part for _, part in parts)))
         rows = self._taken_over(column) if any(map(_is_total, key)) else {}
-        return _Formula(column, tree, spelled_out(tree, parts, dialect), key, rows)
+        return Formula(column, tree, spelled_out(tree, parts, dialect), key, rows)
 
     def _taken_over(self, column: str) -> Rows:
         """Return what decides the rows of each total on the way to `column`."""
@@ -139,7 +139,7 @@ class _Reader:
                     found |= self._deciding(entry.read)
         return found
 
-    def calculation(self, formula: _Formula, columns: list[str], first: _Formula) -> Calculation:
+    def calculation(self, formula: Formula, columns: list[str], first: Formula) -> Calculation:
         writer = self.pieces.writers[formula.column][0]
         differences = []
         if formula.key != first.key:

@@ -51,6 +51,8 @@ class Excerpts:
         self._versions = versions
         self._stack = stack
         self._folders = [stack.enter_context(checkout(project.root)) for _ in range(2)]
+        for folder in self._folders:
+            folder.borrow_warehouses()
         self._held: list[tuple[Tree, Side] | None] = [None, None]
         self._texts: dict[str, str] = {}
         self._words: dict[str, frozenset[str]] = {}

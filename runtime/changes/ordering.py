@@ -11,7 +11,7 @@ _ORDINAL = re.compile(r"(?:(?<=BY )|(?<=, ))\d+(?=$|,| [A-Z])")
 
 def final_order(statements: Statements, relation: str, columns: Iterable[str]) -> str:
     names = {str(number): name for number, name in enumerate(columns, 1)}
-    found = set()
+    found: set[str] = set()
     for root in statements.results(relation):
         scope = statements.scopes.get(root)
         while scope and not statements.marks(scope.id, "order"):
