@@ -4,7 +4,7 @@ from ..facts import Facts
 from ..settings import Settings
 from ..workspace import Workspace
 from .marks import Marked
-from .properties import YamlEdits, edit_header
+from .properties import YamlEdits, edit_header, edit_terms
 from .queries import SqlEdits
 from .request import Edit, Plan, Request
 
@@ -19,4 +19,6 @@ def plan_edits(workspace: Workspace, settings: Settings, request: Request) -> Pl
     for file in workspace.files if request.names else ():
         if file.endswith((".yml", ".yaml")):
             YamlEdits(file, workspace.read(file, Facts()) or "", request, plan).run()
+    for file in request.glossaries:
+        edit_terms(file, workspace.read(file, Facts()) or "", request, plan)
     return plan

@@ -26,6 +26,21 @@ def edit_header(file: str, text: str, request: Request, plan: Plan) -> None:
         plan.obstacles.add((file, 1, "the column is not in the seed's header"))
 
 
+def edit_terms(file: str, text: str, request: Request, plan: Plan) -> None:
+    """Edit the qualified names that business terms give the column."""
+    qualified = re.compile(rf"([\w.]+)\.({request.word.pattern})", re.IGNORECASE)
+    try:
+        terms = _items(_pairs(yaml.compose(text, yaml.SafeLoader)).get("terms"))
+    except (yaml.YAMLError, RecursionError):
+        return  # The rebuild reports each binding that is lost.
+    for term in terms:
+        for node in filter(None, map(_pairs(term).get, ("columns", "required_filters"))):
+            for found in qualified.finditer(text, node.start_mark.index, node.end_mark.index):
+                owner = found[1].lower()
+                if owner in request.names or f".{request.relation}".endswith(f".{owner}"):
+                    plan.edit(file, *found.span(2), request.like(found[2]))
+
+
 def _pairs(node: Node | None) -> dict[str, Node]:
     pairs = node.value if isinstance(node, MappingNode) else ()
     return {str(key.value): value for key, value in pairs}

@@ -21,6 +21,8 @@ class Request:
     files: frozenset[str]
     # dbt's singular tests of it, which no build renders.
     tests: frozenset[str]
+    # The files that define business terms.
+    glossaries: frozenset[str]
     dialect: str
     # Every relation's known columns, in order. `*` stands for others.
     columns: Mapping[str, list[str]]

@@ -79,7 +79,6 @@ class Checkout:
     def leave_out(self, file: str) -> None:
         self._cleared(self.original / file)
         self._written = {p: b for p, b in self._written.items() if not p.endswith(file)}
-        self.absent.add(file)
 
     def write(self, path: Path, content: bytes) -> None:
         """Put `content` where the working tree has `path`. It never goes through a link."""

@@ -60,6 +60,11 @@ class Comparison:
         if not self.doubts.is_total:
             self._compare_all()
 
+    def in_head(self, column: str) -> str:
+        """Return the id that a column of the base has in the head."""
+        relation, name = self.base.store.names.split(column)
+        return f"{self.matched.get(relation, relation)}.{self.renamed.get((relation, name), name)}"
+
     def _compare_all(self) -> None:
         base, head, opaque = self.base, self.head, self.doubts.opaque
         former = {new: old for old, new in self.matched.items()}

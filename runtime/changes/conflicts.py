@@ -1,4 +1,4 @@
-"""`conflicts`: columns of one name, compared by their formulas in terms of sources."""
+"""`conflicts`: columns of one name or term, compared by their formulas in terms of sources."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -37,32 +37,39 @@ class Formula:
 
 
 def conflicts(store: Store, name: str | None) -> list[Conflict]:
-    asked = [] if name is None else [name.strip().lower()]
-    if asked and not store.values('SELECT 1 FROM "column" WHERE name IN ? LIMIT 1', asked):
-        asked = [store.names.split(store.resolve(asked[0], "column"))[1]]
-    if name is not None and not asked[0]:
-        raise KonstructError("Name a column.")
-    groups: defaultdict[str, defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for shared, origin, column in store.ask("namesakes", asked=[(n,) for n in asked])["namesake"]:
-        groups[shared][origin].append(column)
-    reader = Formulas(store, [origin for group in groups.values() for origin in group])
+    asked = [] if name is None else [(one,) for one in _meant(store, name)]
+    groups: defaultdict[tuple[str, str], defaultdict[str, list[str]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for shared, own, origin, column in store.ask("namesakes", asked=asked)["namesake"]:
+        groups[shared, own][origin].append(column)
+    formulas = Formulas(store, [origin for group in groups.values() for origin in group])
+    terms = dict(store.rows("SELECT id, name FROM term"))
     found = []
-    for shared, group in groups.items():
+    for (shared, own), group in sorted(groups.items(), key=lambda item: item[0][0] != "term"):
         ways: dict[object, tuple[Formula, list[str]]] = {}
         for origin, columns in group.items():
-            formula = reader.formula(origin)
-            ways.setdefault((formula.key, frozenset(formula.rows)), (formula, []))[1].extend(
-                columns
-            )
+            formula = formulas.formula(origin)
+            key = formula.key, frozenset(formula.rows)
+            ways.setdefault(key, (formula, []))[1].extend(columns)
         if len(ways) > 1:
             ordered = sorted(ways.values(), key=lambda way: (-len(way[1]), way[0].column))
-            found.append(
-                Conflict(
-                    name=shared,
-                    calculations=[reader.calculation(*way, ordered[0][0]) for way in ordered],
-                )
-            )
+            calculations = [formulas.calculation(*way, ordered[0][0]) for way in ordered]
+            called = terms[own] if shared == "term" else own
+            found.append(Conflict(name=called, shared=shared, calculations=calculations))
     return found
+
+
+def _meant(store: Store, name: str) -> list[str]:
+    """Return the names of columns, and the terms, that `name` can stand for."""
+    if not (name := name.strip().lower()):
+        raise KonstructError("Name a column or a business term.")
+    query = """
+        SELECT name FROM "column" WHERE name IN ?
+        UNION SELECT id FROM term WHERE id IN ?
+        UNION SELECT term FROM term_detail WHERE detail = 'synonym' AND lower(value) IN ?"""
+    found = store.values(query, [name], [name.replace("_", " ")], [name])
+    return found or [store.names.split(store.resolve(name, "column"))[1]]
 
 
 class Formulas:

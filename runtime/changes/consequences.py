@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from ..answers.listing import as_gaps
 from . import settings
 from .comparison import Comparison, Outcome
-from .results import Affected, Place, SettingChange
+from .glossary import OF_FORMULAS
+from .results import Affected, ChangedTerm, Place, SettingChange
 
 # Up to this many nodes are each named. More are shortened with `+`.
 MAX_NAMED = 20
@@ -30,6 +31,8 @@ class Consequences:
         for change in configured:
             if settings.needs_building(change):
                 self._given["edited"].add((self._owner(change),))
+            if change.kind == "term" and change.setting in OF_FORMULAS:
+                self._given["redefined"].add((change.id,))
             if change.setting == "materialized" and "ephemeral" in (change.was, change.now):
                 self._given["renamed"].add((change.id,))
         self._give_columns()
@@ -39,6 +42,12 @@ class Consequences:
         self.affected = [
             Affected(id=id, name=id if kind == "task" else head.store.short(id), kind=kind, via=via)
             for id, kind, via in answer["affected"]
+        ]
+        self.terms = [
+            ChangedTerm(id=id, name=name, status=status, via=via)
+            for id, name, status, via in sorted(
+                answer["changed_term"], key=lambda t: t[2] != "approved"
+            )
         ]
         self._readers: defaultdict[tuple[str, str], dict[tuple[str, int], str]] = defaultdict(dict)
         for relation, name, reader, file, line in answer["broken"]:

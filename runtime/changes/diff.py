@@ -16,6 +16,7 @@ from .comparison import Comparison
 from .consequences import Consequences
 from .dags import dag_changes
 from .git import Blob, Repository
+from .glossary import broken_bindings, term_changes
 from .results import Change, Diff, SettingChange
 from .sides import Side, built, in_place, listed_files, uses_compiled_sql
 from .wording import Wording
@@ -59,7 +60,11 @@ def diff(project: Project, base: str | None, head: str | None, english: bool) ->
 def report(comparison: Comparison, base: str, head: str | None, english: bool) -> Diff:
     configured = []
     if not comparison.doubts.is_total:
-        configured = [*settings.setting_changes(comparison), *dag_changes(comparison)]
+        configured = [
+            *settings.setting_changes(comparison),
+            *dag_changes(comparison),
+            *term_changes(comparison),
+        ]
     by_setting = list(_rows_by_setting(comparison.head, configured))
     consequences = Consequences(comparison, configured, {change.relation for change in by_setting})
     changes = [*_changes(comparison, consequences, english), *by_setting]
@@ -85,6 +90,7 @@ def report(comparison: Comparison, base: str, head: str | None, english: bool) -
         ],
         exposures=[node for node in affected if node.kind == "exposure"],
         tasks=[node for node in affected if node.kind == "task"],
+        terms=consequences.terms,
         select=consequences.select(),
         coverage={degree: lineage[degree] for degree in ("complete", "partial", "none")},
         gaps=consequences.gaps,
@@ -92,17 +98,19 @@ def report(comparison: Comparison, base: str, head: str | None, english: bool) -
 
 
 def _changes(comparison: Comparison, consequences: Consequences, english: bool) -> Iterator[Change]:
-    wording = Wording(comparison, english)
+    wording, bindings = Wording(comparison, english), broken_bindings(comparison)
     for outcome in comparison.outcomes:
         is_gone = outcome.old is not None and outcome.old != outcome.new
         referrers = consequences.referrers(outcome.old or "") if is_gone else []
+        for (relation, _), places in bindings.items() if is_gone else ():
+            referrers += places if relation == outcome.old else []
         for change in wording.changes(outcome):
             readers = []
             if change.change in ("removed", "renamed") and change.column and outcome.new:
                 own = change.column[len(outcome.new) + 1 :]
-                readers = consequences.readers(
-                    outcome.new, own if change.change == "removed" else change.was or ""
-                )
+                lost = own if change.change == "removed" else change.was or ""
+                readers = consequences.readers(outcome.new, lost)
+                readers += bindings[outcome.old or "", lost]
             elif change.change in ("removed", "renamed"):
                 readers = referrers
             yield replace(change, breaking=bool(readers), readers=readers)

@@ -78,13 +78,17 @@ class Doubts:
             self._add_file(".", f"the {label} cannot be built: {side.failure}")
         other = self.head if side is self.base else self.base
         known = {(gap.file, gap.reason) for gap in other.gaps}
-        for gap in gaps:
+        of_terms = set(side.store.rows("SELECT file, line, reason FROM term_gap"))
+        for gap in (gap for gap in gaps if (gap.file, gap.line, gap.reason) not in of_terms):
             is_own = (gap.file, gap.reason) not in known
             texts = side.text(gap.file), other.text(gap.file)
             if texts[0] != texts[1] if is_own else self.differs(gap.file):
                 self._add_file(gap.file, f"in the {label}, line {gap.line}: {gap.reason}")
                 if is_own and None not in texts:
                     self.broken.add(gap.file)
+        for file, reason in side.mistakes.items():
+            self._add_file(file, f"in the {label}: {reason}")
+            self.broken.add(file)
         for file in {file for file, _ in other.places.values()}.intersection(side.absent):
             self._add_file(file, f"this clone lacks the file as it is in the {label}")
             self.broken.add(file)

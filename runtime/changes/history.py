@@ -23,6 +23,12 @@ if TYPE_CHECKING:
     from ..project import Project
 
 _SHALLOW = "The clone is shallow, so the column may be older than this commit."
+_APPROVALS = """
+    SELECT name, coalesce(value, '') FROM term t
+    LEFT JOIN term_detail d ON d.term = t.id AND detail = 'approved_on'
+    WHERE status = 'approved'
+    AND id IN (SELECT term FROM (FROM term_column UNION FROM term_input) WHERE "column" IN ?)
+    ORDER BY ALL"""
 
 
 @dataclass(frozen=True)
@@ -47,9 +53,18 @@ def history(project: Project, column: str, limit: int | None, english: bool) -> 
     with ExitStack() as stack:
         walk = _Walk(project, repository, Side(project.root, store), id, english, stack)
         revisions, truncated = with_room(lambda: walk.run(limit))
+    approvals = store.rows(_APPROVALS, [id])
+    revisions = [_with_terms(revision, approvals) for revision in revisions]
     return History(
         column=id, revisions=revisions[::-1], shallow=repository.is_shallow, truncated=truncated
     )
+
+
+def _with_terms(revision: Revision, approvals: list[tuple[str, str]]) -> Revision:
+    if all(change.change == "added" for change in revision.changes):
+        return revision
+    names = [name for name, day in approvals if not revision.date or day <= revision.date]
+    return replace(revision, approved_terms=names)
 
 
 class _Walk:

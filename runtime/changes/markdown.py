@@ -24,6 +24,11 @@ def comment(diff: Diff) -> str:
             "Could not be compared", [f"- {_code(u.name)}: {_code(u.reason)}" for u in diff.unknown]
         ),
         _folded("Changes", list(_changes(diff.changes)), len(diff.changes), limit=3 * MAX_SECTION),
+        _folded(
+            "Business terms",
+            [f"- {_code(t.name)}, {summary.term(t)}" for t in diff.terms],
+            limit=MAX_SQL,
+        ),
         _folded("Settings", [_setting(diff, at) for at in range(len(diff.settings))]),
         _folded(
             "Downstream", [_affected(node) for node in diff.downstream], limit=MAX_SECTION // 3

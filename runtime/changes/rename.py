@@ -104,6 +104,7 @@ def _request(side: Side, relation: str, old: str, new: str) -> renaming.Request:
         names=frozenset(side.aliases[relation]),
         files=frozenset(files),
         tests=frozenset(tests),
+        glossaries=frozenset(store.values("SELECT file FROM term")),
         dialect=next(iter(dialects.values()), ""),
         columns={
             id: [*known, *["*"] * (id not in is_whole and not all(known.values() or [""]))]
@@ -166,7 +167,11 @@ def _surprises(before: Side, after: Side, request: renaming.Request) -> Iterator
         yield Place(
             file=unknown.file, line=1, reason=f"the edits cannot be checked: {unknown.reason}"
         )
-    for setting in (s for s in found.settings if s.kind not in ("dag", "task")):
+    for setting in (
+        s
+        for s in found.settings
+        if s.kind not in ("dag", "task") and s.setting != "required filter"
+    ):
         if not f"{setting.id}.".startswith(f"{relation}.") and not setting.setting.startswith(
             ("test ", "constraints", "sql")
         ):

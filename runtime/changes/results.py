@@ -39,11 +39,11 @@ class Change(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class SettingChange(Result):
-    """A change to what dbt's YAML or config, or a DAG, says of a node."""
+    """A change to what dbt's YAML or config, a DAG or a glossary says of a node."""
 
     id: str
     name: str
-    # column, test, dag, task, or a relation's kind.
+    # column, test, dag, task, term, or a relation's kind.
     kind: str
     # "" when the node itself was added or removed.
     setting: str
@@ -72,6 +72,17 @@ class Affected(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ChangedTerm(Result):
+    """A business term that is no longer calculated as it was."""
+
+    id: str
+    name: str
+    status: str
+    # "value" when its formula changes, here or upstream, and "rows" when those of a measure can.
+    via: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Diff(Result):
     base: str
     # None for the working tree.
@@ -84,6 +95,7 @@ class Diff(Result):
     downstream: list[Affected]
     exposures: list[Affected]
     tasks: list[Affected]
+    terms: list[ChangedTerm]
     # What follows `dbt build --select`; "" when nothing needs building.
     select: str
     # How many of the head's models have complete, partial or no column lineage.
@@ -106,6 +118,8 @@ class Revision(Result):
     now: str | None
     changes: list[Change]
     unknown: list[Unknown]
+    # The approved terms whose formula this changed, unless it came before their approval.
+    approved_terms: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,4 +161,6 @@ class Calculation(Result):
 @dataclass(frozen=True, kw_only=True)
 class Conflict(Result):
     name: str
+    # What the columns share: a "name" or a "term".
+    shared: str
     calculations: list[Calculation]

@@ -124,7 +124,8 @@ def _of_nodes(comparison: Comparison) -> Iterator[SettingChange]:
     for old, new in moved.items():
         if old != new:
             was[new, "relation"], now[new, "relation"] = [old], [new]
-    is_unsure = any(file.endswith((".yml", ".yaml")) for file in comparison.doubts.broken)
+    unread = comparison.doubts.broken.difference(base.mistakes, head.mistakes)
+    is_unsure = any(file.endswith((".yml", ".yaml")) for file in unread)
     for node, name, old_value, new_value in differing(was, now):
         side = (
             head if node in head.kinds or head.store.names.split(node)[0] in head.places else base

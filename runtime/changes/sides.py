@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import ExitStack
@@ -21,6 +22,7 @@ from .checkouts import Checkout, checkout
 if TYPE_CHECKING:
     from ..project import Project
 
+_MISTAKEN_TERMS = re.compile(r"^((?:.*/)?definitions\.ya?ml):\d+: (.*)", re.MULTILINE)
 # What a relation's statements say, less where they say it.
 _DIGESTS = """
     WITH scoped AS (SELECT s.id, relation, kind FROM scope s JOIN writes USING (statement)),
@@ -60,7 +62,14 @@ def built(folder: Checkout, like: Project, stack: ExitStack, engine: str | None 
     )
     project._progress = like._progress
     stack.callback(project.close)
-    return _side(project, like.root, frozenset(folder.absent))
+    side = _side(project, like.root, frozenset(folder.absent))
+    # A mistake in the business terms stops a build, but has no bearing on any column.
+    if mistakes := dict(reversed(_MISTAKEN_TERMS.findall(side.failure))):
+        for file in mistakes:
+            folder.leave_out(file)
+        side = _side(project, like.root, frozenset(folder.absent))
+        side.mistakes = mistakes
+    return side
 
 
 def uses_compiled_sql(project: Project) -> bool:
@@ -121,6 +130,8 @@ class Side:
         self.absent = absent
         # Why it could not be built.
         self.failure = failure
+        # The files of business terms that were left out, each with its first mistake.
+        self.mistakes: dict[str, str] = {}
 
     def content(self, file: str) -> bytes | None:
         try:

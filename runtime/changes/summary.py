@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from .results import Change, Diff, SettingChange
+from .results import Change, ChangedTerm, Diff, SettingChange
 
 # In place of a task's argument that holds text, which may be a password.
 NOT_SHOWN = "(not shown)"
@@ -25,6 +25,8 @@ def verdict(diff: Diff) -> tuple[str, str]:
     wholes = {(c.relation, c.change) for c in diff.changes if c.with_relation or not c.column}
     whole = Counter(kind for _, kind in wholes if kind != "rows")
     parts = [f"{counted(breaking, 'name')} gone but still read"] * bool(breaking)
+    approved = sum(term.status == "approved" for term in diff.terms)
+    parts += [f"{counted(approved, 'approved term')} changed"] * bool(approved)
     parts += [f"{counted(len(diff.unknown), 'thing')} could not be compared"] * bool(diff.unknown)
     parts += [
         f"{counted(kinds[kind], 'column')} {kind}"
@@ -56,6 +58,11 @@ def together(changes: list[Change]) -> tuple[str, str, list[str]]:
     columns = counted(len(names), "column")
     what = f"{first.change}, with {columns}" if first.with_relation else f"{columns} {first.change}"
     return first.name.removesuffix(f".{names[0]}"), what, names
+
+
+def term(changed: ChangedTerm) -> str:
+    how = "its formula changes" if changed.via == "value" else "the rows that it counts can change"
+    return f"{changed.status}: {how}" if changed.status else how
 
 
 def setting(change: SettingChange) -> str:

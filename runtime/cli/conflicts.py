@@ -26,7 +26,7 @@ MAX_CHARACTERS = 200
 @json_option
 @pass_project
 def conflicts(project: Project, name: str | None, everything: bool, as_json: bool) -> None:
-    """Show columns that share a name but are calculated differently."""
+    """Show columns that share a name or a term, but are calculated differently."""
     found = project.conflicts(name)
     if as_json:
         emit_json({"conflicts": [conflict.to_dict() for conflict in found]})
@@ -49,7 +49,10 @@ def _show(project: Project, conflict: Conflict, everything: bool) -> None:
     def brief(text: str) -> str:
         return text if everything or len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}..."
 
-    heading(conflict.name, len(conflict.calculations))
+    heading(
+        conflict.name + ", the business term" * (conflict.shared == "term"),
+        len(conflict.calculations),
+    )
     for way in conflict.calculations if everything else conflict.calculations[:MAX_LISTED]:
         first, *others = map(project._names.short, way.columns)
         say(f"  {first} = {brief(way.formula)}  {way.file}:{way.line}")

@@ -68,6 +68,11 @@ def _show(found: Diff, everything: bool) -> None:
         if changes := [change for change in found.changes if change.breaking == is_breaking]:
             heading(title, len(changes))
             show_changes(changes, everything)
+    if found.terms:
+        heading("Business terms", len(found.terms))
+        cut_columns(
+            [(term.name, summary.term(term)) for term in found.terms], MAX_LISTED, everything
+        )
     if found.unknown:
         heading("Unknown", len(found.unknown))
         show_unknown(found.unknown, everything)

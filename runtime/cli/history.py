@@ -52,6 +52,8 @@ def _show(revision: Revision, everything: bool) -> None:
     )
     say()
     say("  ".join(filter(None, about)), bold=True)
+    for term in revision.approved_terms:
+        say(f"  This changes the formula of the approved term {term}.", fg="yellow")
     show_changes(revision.changes, everything)
     show_unknown(revision.unknown, everything)
     is_new = all((c.was, c.now) != (revision.was, revision.now) for c in revision.changes)

@@ -15,6 +15,9 @@ create view tenths as select sum(amount / 10) as revenue from orders where statu
 create view returned as select count(*) as n, max(id) as last_id from refunds;
 create view one as select id, amount + tax as charged from orders where id > 1;
 create view other as select id, tax + amount as charged from orders;
+create view amounts as select id, amount from orders;
+create view before_tax as select amount as net from amounts;
+create view after_tax as select amount - tax as net from orders;
 create view refund_ids as select id from refunds;
 """
 
@@ -34,6 +37,10 @@ def test_namesakes_are_grouped_by_calculation_with_what_differs(project):
             (["by_customer.revenue", "report.revenue", "overall.revenue"], []),
             (["gross.revenue"], ["lacks WHERE orders.status = 'paid'"]),
             (["tenths.revenue"], ["10 in place of 100"]),
+        ],
+        "net": [
+            (["after_tax.net"], []),
+            (["before_tax.net"], ["orders.amount in place of orders.amount - orders.tax"]),
         ],
         "n": [
             (["by_customer.n", "overall.n"], []),
