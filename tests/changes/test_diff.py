@@ -191,7 +191,7 @@ def test_git_is_only_read_and_runs_nothing_that_the_repository_configures(tmp_pa
     before = snapshot()
     done = konstruct(root / "dbt", "diff", "--format", "markdown", "--fail-on", "any")
     assert (done.returncode, snapshot(), ran.exists()) == (1, before, False)
-    assert done.stdout.startswith("### Changed: 1 column added, rows changed in 1 relation.\n")
+    assert done.stdout.startswith("### Changed: 1 relation added, rows changed in 1 relation.\n")
     assert "````diff\n+ '</details>```'\n````" in done.stdout
     assert done.stdout.splitlines()[-1].startswith(
         f"<sub>Compared the working tree with {base[:10]}"
