@@ -10,7 +10,7 @@ from sqlglot import exp
 from ..formula import Condition, Leaf
 from .conditions import condition
 from .names import ColumnsOf
-from .phrases import Piece, Shape
+from .phrases import Operand, Piece, Shape
 from .speaker import Speaker
 from .values import can_be_missing, is_null
 
@@ -36,6 +36,8 @@ class Wording:
     """All that is quoted as SQL."""
     sentence_verbatim: list[str]
     """What is quoted in the sentence and its parts."""
+    required: list[str]
+    """A sentence for each filter that a term requires."""
 
 
 def word(
@@ -45,14 +47,17 @@ def word(
     conditions: Sequence[tuple[str, Sequence[Condition]]],
     parts: Sequence[tuple[Leaf, exp.Expr]] = (),
     columns_of: ColumnsOf = lambda relation: (),
+    required: Sequence[tuple[str, exp.Expr]] = (),
 ) -> Wording:
     """Word `subject = formula`, the shared `parts` that it names, and each relation's conditions.
 
     `dialect` holds for every node that has no `meta["dialect"]` on or above it. `columns_of`
     lists a relation's columns, so that none is named in words that would fit another.
+    `required` has filters, each with the name of the term that requires it.
     """
     clauses = [clause for _, listed in conditions for clause in listed]
     trees = [formula, *(tree for _, tree in parts), *(t for c in clauses for t in c.parts)]
+    trees += (tree for _, tree in required)
     speaker = Speaker(trees, dialect, (leaf for leaf, _ in parts), columns_of)
     outer_joined = any({"LEFT", "RIGHT", "FULL"} & set(c.keyword.split()) for c in clauses)
     sentence = _sentence(speaker, subject, formula, outer_joined)
@@ -62,7 +67,12 @@ def word(
         (relation, [speaker.say(condition(clause)) for clause in listed])
         for relation, listed in conditions
     ]
+    requirements = [
+        speaker.say([f"{term} must count only rows where ", Operand(tree, Shape.TESTS)])
+        for term, tree in required
+    ]
     return Wording(
+        required=requirements,
         sentence=sentence,
         parts=part_sentences,
         conditions=worded,

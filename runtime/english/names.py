@@ -32,12 +32,12 @@ class Names:
         self._wordings: dict[Leaf, str] = {}
         self._used: set[Leaf] = set()
         for leaf in columns:
-            words, place = _words(leaf), _place(leaf)
-            placed = place and (leaf.reading or leaf.through or by_words[words] > 1)
+            words, where = _words(leaf), place(leaf)
+            placed = where and (leaf.reading or leaf.through or by_words[words] > 1)
             # `_id` and `id` of one relation: only their spelling tells them apart.
             if by_relation[words, leaf.relation] > 1:
                 words = ".".join(map(_in_quotes, _path(leaf)))
-            self._wordings[leaf] = f"[{words} ({place})]" if placed else f"[{words}]"
+            self._wordings[leaf] = f"[{words} ({where})]" if placed else f"[{words}]"
 
     def use(self, leaf: Leaf) -> str:
         """The wording of `leaf`, which `used` lists from now on."""
@@ -67,7 +67,7 @@ def _words(leaf: Leaf) -> str:
     )
 
 
-def _place(leaf: Leaf) -> str:
+def place(leaf: Leaf) -> str:
     readings = [(leaf.relation, leaf.reading), *leaf.through]
     return ", through ".join(_reading(relation, number) for relation, number in readings)
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from sqlglot import exp
 
+from ...formula import leaf_of
 from ..dialects import POSTGRES, SPARK, TRINO, TSQL
-from ..phrases import Shape
+from ..names import place
+from ..phrases import Phrase, Shape
 from ..rules import EITHER, built, each, test, value
 from ..values import is_constant, is_time
 from ..windows import window, within_group
@@ -17,6 +19,15 @@ _SAMPLE_VARIANCE = (*POSTGRES, *SPARK, *TRINO, *TSQL, "duckdb", "snowflake", "bi
 _WHEN_WHOLE = ", rounded towards zero when they are whole numbers"
 _SKIPPING = " (skipping rows where it has no value)"
 _OTHERWISE = " (or {c} when there is no such row)"
+
+
+def _rows_of(node: exp.Expr, dialect: str) -> Phrase | None:
+    """`COUNT(orders.*)`, as the composer writes a count where a formula has several."""
+    leaf = leaf_of(node.this) if node.this else None
+    if leaf is None or leaf.column != "*":
+        return None
+    return Phrase(Shape.PREFIXED, [f"the number of rows of [{place(leaf)}]"])
+
 
 RULES = (
     value("SUM(a)", "the sum of {a}"),
@@ -38,6 +49,7 @@ RULES = (
     value("COUNT(*)", "the number of rows", Shape.PREFIXED),
     value("COUNT()", "the number of rows", Shape.PREFIXED),
     value("COUNT(1)", "the number of rows", Shape.PREFIXED),
+    built(exp.Count, _rows_of, "this"),
     value("COUNT(a)", "the number of values of {a}"),
     value("COUNT(DISTINCT a)", "the number of distinct values of {a}"),
     value("COUNT(DISTINCT a, b)", "the number of distinct pairs {a+b:list} where both have values"),

@@ -1,0 +1,1 @@
+"""Business terms and the ontology."""
