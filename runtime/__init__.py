@@ -39,6 +39,7 @@ if TYPE_CHECKING:
         Step,
         Task,
     )
+    from .terms.results import Entity, Evidence, Measure, Ontology, Relationship, Term
     from .verify.results import (
         CheckedEdge,
         CheckedKey,
@@ -64,6 +65,8 @@ __all__ = [
     "Diff",
     "Doubt",
     "English",
+    "Entity",
+    "Evidence",
     "Explanation",
     "Finding",
     "Gap",
@@ -71,14 +74,17 @@ __all__ = [
     "Hop",
     "Key",
     "KonstructError",
+    "Measure",
     "Model",
     "Movement",
     "Node",
+    "Ontology",
     "Part",
     "Place",
     "Project",
     "ProofStep",
     "Reach",
+    "Relationship",
     "Rename",
     "Revision",
     "Route",
@@ -86,13 +92,14 @@ __all__ = [
     "SkippedModel",
     "Step",
     "Task",
+    "Term",
     "Unknown",
     "Verdict",
     "Verification",
 ]
 
 # Making every result class would add a tenth to a look-up, so they load when first named.
-_RESULTS = (".results", ".checks.results", ".verify.results", ".changes.results")
+_RESULTS = (".results", ".checks.results", ".verify.results", ".changes.results", ".terms.results")
 
 
 def __getattr__(name: str) -> object:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from extract.runnable import Runnable, Runnables
     from extract.settings import Settings
     from extract.sql import canonical, printing, setup, templates
+    from extract.terms import glossary
     from extract.warehouses.clients import connect
     from extract.warehouses.clients.base import Client, Wanted
     from extract.warehouses.matching import Warehouse
@@ -51,6 +52,7 @@ _HOMES = {
     "Workspace": "workspace:Workspace",
     "canonical": "sql.canonical",
     "connect": "warehouses.clients:connect",
+    "glossary": "terms.glossary",
     "printing": "sql.printing",
     "read_sql": "repository:read_sql",
     "renaming": "renaming",

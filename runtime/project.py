@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .names import Names
     from .results import Description, English, Explanation, Gap, Model, Reach, Route, Task
     from .store import Store
+    from .terms.results import Ontology, Term
     from .verify.results import CheckedModel, Verification
 
 
@@ -237,6 +238,7 @@ class Project:
         found = with_room(lambda: run.verify(store, inputs, request, self._progress))
         if self._is_in_memory:
             self._verified = found.models + record.not_replaced(store, self._verified, found)
+            store.verified = self._verified
         else:
             with_room(lambda: record.write(self.root, store, found))
         return found
@@ -304,6 +306,30 @@ class Project:
         store = self._store()
         id = store.resolve(name)
         return with_room(lambda: describe(store, id))
+
+    @mending
+    def terms(self) -> list[Term]:
+        """Return every business term."""
+        from .terms.glossary import terms
+
+        return list(terms(self._store()).values())
+
+    @mending
+    def define(self, term: str) -> Term:
+        """Return the business term with this name, synonym or bound column."""
+        from .terms.glossary import define
+
+        return define(self._store(), term)
+
+    def ontology(self, entity: str | None = None) -> Ontology:
+        """Return the entities, relationships and measures, or those of one `entity`."""
+        return self._ontology(entity, slice(None))
+
+    @mending
+    def _ontology(self, entity: str | None, formulas_for: slice) -> Ontology:
+        from .terms.ontology import ontology
+
+        return ontology(self._store(), entity, formulas_for)
 
     @property
     def _is_in_memory(self) -> bool:

@@ -161,6 +161,8 @@ class English(Result):
     # The wordings of each relation's conditions, nearest relation first.
     conditions: dict[str, list[str]]
     grain: str | None
+    # The filters that the terms of the column require.
+    required_filters: list[str] = field(default_factory=list)
     # From each name in square brackets to its column.
     names: dict[str, str]
     # All that is quoted as SQL.

@@ -37,6 +37,8 @@ class Store:
         self.connection = connection
         self.path = path
         self.closed = False
+        # What `verify` found, for a store in memory. One on disk has verify.json beside it.
+        self.verified: list[Any] = []
         self._open.add(self)
 
     @classmethod
@@ -79,6 +81,12 @@ class Store:
     def ask(self, query: str, **inputs: Sequence[tuple[str, ...]]) -> dict[str, list[Any]]:
         """Run one of the shipped queries."""
         return ask(self.connection, query, inputs)
+
+    def supplied(self, relation: str) -> Sequence[tuple[Any, ...]]:
+        """Return the rows of a library relation that is tagged `@supplied`."""
+        from .terms.supplied import rows
+
+        return rows(self, relation)
 
     @cached_property
     def names(self) -> Names:

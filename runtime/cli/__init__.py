@@ -19,6 +19,8 @@ COMMANDS = {
     "impact": "reach",
     "path": "reach",
     "describe": "describe",
+    "define": "define",
+    "ontology": "ontology",
     "list": "listing",
     "open": "open",
     "export": "export",

@@ -85,6 +85,8 @@ def _show_english(english: English) -> None:
             say(f"    - {wording}")
     if english.grain:
         say(f"\n  grain  {english.grain}")
+    for wording in english.required_filters:
+        say(f"\n  required  {wording}")
     if english.names:
         heading("Names", len(english.names))
         columns(list(english.names.items()))

@@ -49,7 +49,9 @@ def evaluate(
 
         return souffle.evaluate(connection, program, given, wanted, limits)
     lazy = [
-        name for name, each in program.relations.items() if each.in_library and name not in wanted
+        name
+        for name, each in program.relations.items()
+        if each.in_library and name not in wanted and "costly" not in each.tags
     ]
     return embedded.evaluate(connection, program, given, lazy)
 

@@ -38,14 +38,23 @@ def is_library(path: Path) -> bool:
     return path.resolve().is_relative_to(_folder("rules").resolve())
 
 
-def _checked(path: Path, in_scope: Callable[[], Program] | None = None) -> Program:
+def _is_built(path: Path) -> bool:
+    """Whether a file of rules/ is one that library.dl includes."""
+    return not {"places.dl", "ontology.dl", "ontology"} & {*path.resolve().parts[-2:]}
+
+
+def _checked(
+    path: Path,
+    in_scope: Callable[[], Program] | None = None,
+    is_read: Callable[[Path], bool] = is_library,
+) -> Program:
     def read() -> Program:
         from .language.checker import check
         from .language.reader import read_program, read_text
 
         if in_scope is None:
             return check(read_program(read_text(path), path, lambda _: False))
-        return check(read_program(read_text(path), path, is_library), in_scope())
+        return check(read_program(read_text(path), path, is_read), in_scope())
 
     return cached(f"{path.parent.name}-{path.stem}", _fingerprint(), Program, read)
 
@@ -77,8 +86,8 @@ def library() -> Program:
 
 @cache
 def library_with_places() -> Program:
-    """The library and rules/places.dl, which says where in the repository each fact is written."""
-    program = _checked(_folder("rules") / "places.dl", library)
+    """The library and rules/on_demand.dl: where each fact is written, and the ontology."""
+    program = _checked(_folder("rules") / "on_demand.dl", library, _is_built)
     for name, each in program.relations.items():
         program.relations[name] = replace(each, in_library=True)
     return program

@@ -1,6 +1,6 @@
 """What a program gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
@@ -21,6 +21,8 @@ class Store(Protocol):
     def resolve(self, name: str, want: Want, /) -> str: ...
 
     def short(self, id: str, /) -> str: ...
+
+    def supplied(self, relation: str, /) -> Sequence[Row]: ...
 
 
 @dataclass(frozen=True, eq=False)

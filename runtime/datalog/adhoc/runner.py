@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from msgspec.structs import replace
 
 from ..engines.choice import choose_engine
-from ..engines.tables import sorted_rows
+from ..engines.tables import load_scratch, sorted_rows
 from ..errors import DatalogError, NeedsSouffle, SouffleFailed
 from ..evaluation import Inputs, evaluate, refuse_unknown_inputs
 from ..language.checker import HIDDEN, check
@@ -331,6 +331,11 @@ class _Job:
             inputs=[each for each in program.inputs if each.relation not in done],
         )
         program = needed_for(program, wanted)
+        for name, each in program.relations.items():
+            is_supplied = each.in_library and "supplied" in each.tags and name not in done
+            if is_supplied and (store := self._answer.store):
+                rows = store.supplied(name.removeprefix(HIDDEN))
+                done[name] = load_scratch(self._connection, each, rows)
         inputs = {name: [each.row for each in rows] for name, rows in self._given.items()} | {
             **more
         }
