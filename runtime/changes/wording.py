@@ -61,11 +61,13 @@ class _Voice:
 
             wording = word(self.side.store.short(id), tree, dialect, [], parts)
             sentence = " ".join([wording.sentence, *wording.parts])
-        return Said(spelled_out(tree, parts, dialect), sentence, self._line(id, name))
+        return Said(spelled_out(tree, parts, dialect), sentence, self.line(relation, name))
 
-    def _line(self, column: str, name: str) -> int:
+    def line(self, relation: str, name: str) -> int | None:
         """Return where the column is worked out, or else named, and not where a star has it."""
-        pieces, writer = self.pieces, self.pieces.writers[column][0]
+        pieces = self.pieces
+        if not (writer := next(iter(pieces.writers[f"{relation}.{name}"]), None)):
+            return None
         chain = [pieces.expressions[writer.projection]]
         while (
             not chain[-1].template
@@ -177,7 +179,9 @@ class Wording:
             found = outcome.difference
             both = [*found.changed, *found.displaced, "*"]
             was += [f"{outcome.old}.{name}" for name in (*both, *found.removed)]
-            now += [f"{outcome.new}.{name}" for name in (*both, *found.added)]
+            now += [
+                f"{outcome.new}.{name}" for name in (*both, *found.added, *found.renamed.values())
+            ]
             if outcome.old and outcome.new and (found.rows or found.displaced or found.moved_test):
                 was.append(outcome.old)
                 now.append(outcome.new)
@@ -218,7 +222,9 @@ class Wording:
         for name in found.removed:
             yield change("removed", name, self.was.column(old, name), nothing)
         for before, after in found.renamed.items():
-            yield change("renamed", after, Said(before), Said(after))
+            yield change(
+                "renamed", after, Said(before), Said(after, line=self.now.line(new, after))
+            )
         displaced = found.displaced
         if outcome.sizes and found.rows:
             yield change("rows", None, Said(outcome.sizes[0]), Said(outcome.sizes[1]))
