@@ -19,7 +19,7 @@ PLACEHOLDER = Cause(
     "The rest of the statement is followed. Give the value a constant or a default.",
 )
 TEMPLATE = Cause(
-    "Airflow templates that depend on the run",
+    "Templates that depend on the run",
     "Put the value in `params`, or keep conditions and loops to `params`.",
 )
 UNKNOWN_TASKS = Cause(

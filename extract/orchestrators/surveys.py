@@ -12,6 +12,7 @@ from .airflow.library import Airflow
 from .dagster.library import Dagster
 from .databases import Databases
 from .entries import SPARK
+from .jinja import Jinja
 from .spark.library import Spark
 from .survey import Findings, Survey
 
@@ -22,7 +23,8 @@ class Surveyor:
         self._tool = tool
         self._airflow, self._dagster = Airflow(survey), Dagster(survey)
         self._spark = Spark(survey, is_job=tool == SPARK)
-        survey.ev.libraries += [self._airflow, self._dagster, self._spark, Databases(survey)]
+        survey.ev.libraries += [self._airflow, self._dagster, self._spark]
+        survey.ev.libraries += [Jinja(survey), Databases(survey)]
 
     def entries(self, entries: Sequence[str], dag_files: Collection[str]) -> Findings:
         """Evaluate files as their tool loads them, and then the work of each task."""

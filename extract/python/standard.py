@@ -8,7 +8,6 @@ import itertools
 import json
 import math
 import posixpath
-import re
 import sys
 import textwrap
 import tomllib
@@ -17,9 +16,9 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from . import builtins, formatting, imports, operators, paths
+from . import builtins, formatting, imports, operators, paths, patterns
 from .files import absolute
-from .text import Text, is_known_text, like, located, require_size
+from .text import Text, is_known_text, like, located
 from .values import (
     PASS,
     Call,
@@ -147,8 +146,8 @@ class Standard(Library):
                     )
 
                 return Record(substitute=filling(False), safe_substitute=filling(True))
-            case "re.sub" if is_known(call.args) and len(call.args) == 3 and not call.kwargs:
-                return _substituted(*call.args)
+            case _ if path.startswith("re."):
+                return patterns.call(path[3:], call)
             case "json.dumps" if is_known(first):
                 return json.dumps(first)
         return PASS
@@ -289,16 +288,3 @@ def _wrapping(inner: Any, wrapper: Any) -> Any:
     if isinstance(inner, Function) and isinstance(wrapper, Function):
         wrapper.name, wrapper.wrapped = inner.name, inner.wrapped or inner
     return wrapper
-
-
-def _substituted(pattern: str, replacement: str, text: str) -> Any:
-    import regex
-
-    require_size((len(text) + 1) * len(replacement))
-    # A counted repeat is compiled into as many copies.
-    if re.search(r"\{,?\d", pattern):
-        return PASS
-    try:
-        return like(text, regex.sub(pattern, replacement, str(text), timeout=0.2))
-    except (regex.error, TimeoutError):
-        return PASS

@@ -13,8 +13,10 @@ from airflow.operators.bash import BashOperator
 from airflow.operators.python import PythonOperator
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Run
 from airflow.providers.google.cloud.operators.bigquery import BigQueryInsertJobOperator
+from airflow.providers.google.cloud.operators.bigquery import BigQueryCreateTableOperator
 from airflow.providers.postgres.hooks.postgres import PostgresHook
 from airflow.providers.snowflake.operators.snowflake import SnowflakeOperator
+from jinja2 import Environment, FileSystemLoader, Template
 from queries import IMPORTED, Tables
 from vendor.operators import WarehouseOperator
 
@@ -62,6 +64,12 @@ with DAG("d", template_searchpath="/opt/airflow/include", params={"to": "from_fi
     SnowflakeOperator(task_id="snow", conn_id="x",
         sql="CREATE TABLE snow AS SELECT a:b AS a FROM src")
     Run(task_id="tsql", conn_id="legacy", sql="SELECT TOP 1 [a] INTO tsql FROM src")
+    Run(task_id="by_jinja",
+        sql=Template("CREATE TABLE by_jinja AS SELECT {{ c|join }} FROM src").render(c=["a"]))
+    template = Environment(loader=FileSystemLoader("include")).get_template("copy.sql")
+    Run(task_id="by_loader", sql=template.render({"params": {"to": "by_loader"}}))
+    BigQueryCreateTableOperator(
+        task_id="view", table_id="view", table_resource={"view": {"query": "SELECT a FROM src"}})
     Run(task_id="routine", sql="SELECT etl.nightly('{{ ds }}')")
 '''
 ROUTINES = """
@@ -142,7 +150,7 @@ def test_each_way_to_send_sql_gives_lineage_and_a_builder(project, tasks):
         name[2:] for name in tasks if name[:2] == "d." and name[2:] not in ("mapped", "routine")
     ]
     found = sources(project)
-    assert len(names) == 16
+    assert len(names) == 19
     assert {name: tasks[f"d.{name}"].runs for name in names} == {name: [name] for name in names}
     assert {name: found.get(name) for name in names} == {name: {"a": "src.a"} for name in names}
     assert tasks["d.mapped"].runs == ["m1", "m2"]

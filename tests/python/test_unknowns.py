@@ -33,6 +33,7 @@ HEAD = "import glob, os, yaml\nfrom pathlib import Path\nfrom outside import ask
         ("def f(): raise OSError\ntry: x = 'a'; f()\nexcept OSError: x = 'b'", ["a", "b"]),
         ("try: x = {}['k']\nexcept KeyError: x = 'FROM b'", ["FROM b", "{k}"]),
         ("class A:\n    def __len__(self): return ask()\nx = 'a' if A() else 'b'", ["a", "b"]),
+        ("import re\nx = re.sub('(a{999}){999}', '', 'a')", ["{x}"]),
         ("from lib import TABLE as x", ["orders"]),
         ("import lib.names\nx = lib.names.TABLE", ["orders"]),
         ("from dags.lib.cycle import NAME as x", ["cycle"]),

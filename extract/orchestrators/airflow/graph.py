@@ -275,7 +275,7 @@ class Asset(Model):
         self.names = names
 
     def attribute(self, name: str) -> Any:
-        return self.names[0] if name in ("uri", "name") and self.names else PASS
+        return self.names[-(name == "uri")] if name in ("uri", "name") and self.names else PASS
 
     def operate(self, operator: Any, other: Any, is_left: bool) -> Any:
         return Asset(assets_in([self, other])) if operator.__name__.startswith("Bit") else PASS

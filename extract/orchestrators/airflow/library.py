@@ -16,6 +16,7 @@ from ...python.values import (
     Library,
     Native,
     Unknown,
+    flattened,
     options,
     unwrapped,
 )
@@ -97,9 +98,9 @@ class Airflow(Library):
             case "XComArg":
                 return self.survey.ev.attribute(call.get(0), "output")
             case "Dataset" | "Asset" | "AssetAlias" | "DatasetAlias":
-                return Asset([formatting.as_text(self.survey.ev, call.get(0, "name", "uri"))])
+                return self._asset(call)
             case "ref" if ".Asset." in callee.path:
-                return Asset([formatting.as_text(self.survey.ev, call.get(0, "name", "uri"))])
+                return self._asset(call)
             case "AssetAll" | "AssetAny" | "DatasetAll" | "DatasetAny":
                 return Asset(assets_in(call.args))
             case "AssetOrTimeSchedule" | "DatasetOrTimeSchedule":
@@ -111,6 +112,11 @@ class Airflow(Library):
             case "get_current_context" if self.work:
                 return self.work.context()
         return PASS
+
+    def _asset(self, call: Call) -> Asset:
+        """Others may know it by its name or by its URI."""
+        given = flattened([call.get(0, "name"), call.get(1, "uri")]) or [Unknown()]
+        return Asset([formatting.as_text(self.survey.ev, name) for name in given])
 
     def initialise(self, instance: Instance, base: Unknown, call: Call) -> Any:
         call = Call(call.args, call.kwargs, instance.made_by.place)

@@ -158,10 +158,37 @@ class Work:
                 databases.bigquery_job(
                     survey, job, connection, place=self._task.place, doubts=self._doubts()
                 )
+        if dialect == "bigquery":
+            self._bigquery_view(connection)
         sources = [s for s in flattened(self._get(*_SOURCES)) if isinstance(s, str)]
         if head and sources:
             query = " UNION ALL ".join(f"SELECT * FROM `{s.replace(':', '.')}`" for s in sources)
             survey.sql(query, "bigquery", connection, head=head, place=self._task.place)
+
+    def _bigquery_view(self, connection: str) -> None:
+        resource = self._get("table_resource", files=True)
+        resource = resource if isinstance(resource, dict) else {}
+        stated = resource.get("tableReference")
+        parts = [
+            stated.get(f"{part}Id") if isinstance(stated, dict) else self._get(f"{part}_id")
+            for part in ("project", "dataset", "table")
+        ]
+        name = formatting.join(self._ev, ".", flattened(parts[not is_known_text(parts[0]) :]))
+        for kind, key, argument in (
+            ("VIEW", "view", "view"),
+            ("MATERIALIZED VIEW", "materializedView", "materialized_view"),
+        ):
+            view = resource.get(key) or self._get(argument, files=True)
+            if isinstance(view, dict) and "query" in view:
+                head, place = f"CREATE {kind} `{name}` AS ", self._task.place
+                self._survey.sql(
+                    view["query"],
+                    "bigquery",
+                    connection,
+                    head=head,
+                    place=place,
+                    doubts=self._doubts(),
+                )
 
     def _doubts(self) -> list[tuple[Any, str]]:
         reasons = self._renderer.doubts if self._renderer else []

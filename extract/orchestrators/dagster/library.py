@@ -65,6 +65,10 @@ class Dagster(Library):
                 words,
                 folder if made is not call and not isinstance(folder, Unknown) else "",
             )
+        if self.composition and callee.package.startswith("dagster_") and callee.call:
+            self.survey.gap(
+                causes.UNKNOWN_TASKS, f"the op that {callee.last} makes is not followed"
+            )
         if not callee.package.startswith("dagster") or "()" in callee.path:
             return PASS
         if ".AssetSelection." in callee.path:
