@@ -17,8 +17,9 @@ from .text import HOLE, Place, Text, starting_at
 # Where `__file__` says that the repository is. No real path can then reach an output.
 ROOT = "/srv/checkouts/repository"
 # These are never the repository's own, though a folder is often named after one.
-_INSTALLED = {"airflow", "cosmos", "dagster", "databricks", "dbt", "dlt", "gusty", "pyspark"}
-_INSTALLED |= {"duckdb", "google", "pandas", "snowflake", "yaml", *sys.stdlib_module_names}
+_INSTALLED = {"airflow", "cosmos", "dagster", "dagster_dbt", "databricks", "dbt", "dlt"}
+_INSTALLED |= {"gusty", "pyspark", "duckdb", "google", "pandas", "snowflake", "yaml"}
+_INSTALLED |= sys.stdlib_module_names
 # Airflow puts these on the import path, even if they are packages.
 _SEARCHED = {"dags", "plugins", "include", "src"}
 
@@ -108,8 +109,8 @@ class Files:
     def module(self, name: str, near: str) -> str | None:
         """Return the file or package folder that `import name` finds from the file `near`."""
         parts = name.split(".")
-        is_installed = parts[0] in _INSTALLED or parts[0].startswith("dagster_")
-        if is_installed and not (parts[0] == "airflow" and _SEARCHED.intersection(parts[1:2])):
+        is_inside_airflow = parts[0] == "airflow" and _SEARCHED.intersection(parts[1:2])
+        if parts[0] in _INSTALLED and not is_inside_airflow:
             return None
         ending, above = "/" + "/".join(parts), set(ancestors(near))
         found = []
@@ -121,7 +122,9 @@ class Files:
                 if root in above or not is_package or posixpath.basename(root) in _SEARCHED:
                     found.append(path)
         regular = [path for path in found if self.code_of(path)]
-        return _nearest(regular or found, near) if found else None
+        # A mere folder called `dagster_duckdb` does not hide the integration of that name.
+        found = regular if regular or (len(parts) == 1 and name.startswith("dagster_")) else found
+        return _nearest(found, near) if found else None
 
     def member(self, folder: str, name: str) -> str | None:
         """Return the module `name` of the package in `folder`."""

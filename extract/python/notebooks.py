@@ -8,6 +8,7 @@ from collections.abc import Iterator
 RUN = "__run_notebook__"
 _DATABRICKS = "# Databricks notebook source"
 _CELL_BREAK = re.compile(r"^# COMMAND -{5,}.*$", re.MULTILINE)
+_MARKS = re.compile(r"^# DBTITLE.*|^#[ \xa0]MAGIC[ \xa0]?", re.MULTILINE)
 _MAGIC = re.compile(r"\s*%%?([\w-]+)")
 _SHELL_LINE = re.compile(r"^(\s*)(?:%[a-z]\w*(?=\s|$)|![a-z]).*$", re.MULTILINE)
 _OTHER_LANGUAGES = {"md", "md-sandbox", "scala", "r", "sh", "bash", "fs", "html", "configure"}
@@ -20,8 +21,8 @@ def cells(file: str, text: str) -> Iterator[tuple[int, str]]:
     elif text.startswith(_DATABRICKS):
         line = 1
         for code in _CELL_BREAK.split(text):
-            if "\n# MAGIC" in code:
-                code = re.sub(r"(?m)^# DBTITLE.*|^# MAGIC ?", "", code.removeprefix(_DATABRICKS))
+            if "MAGIC" in code:
+                code = re.sub(_MARKS, "", code.removeprefix(_DATABRICKS))
             yield line, _python(code)
             line += code.count("\n")
     else:

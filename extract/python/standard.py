@@ -13,6 +13,7 @@ import textwrap
 import tomllib
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
@@ -43,6 +44,14 @@ if TYPE_CHECKING:
 
 _PACKAGES = {*sys.stdlib_module_names, "yaml", "toml", "tomli"}
 _PURE_PATHS = ("join", "dirname", "basename", "splitext", "split", "normpath")
+_OPERATORS: dict[str, type[ast.operator]] = {
+    **{f"operator.{name}": ast.Add for name in ("add", "iadd", "concat", "iconcat")},
+    **{f"operator.{name}": ast.BitOr for name in ("or_", "ior")},
+    "operator.and_": ast.BitAnd,
+    "operator.sub": ast.Sub,
+    "operator.rshift": ast.RShift,
+    "operator.lshift": ast.LShift,
+}
 _SAME = {"os.fspath", "os.path.expanduser", "contextlib.closing"}
 
 
@@ -215,8 +224,11 @@ class Standard(Library):
                 for item in rest:
                     total = ev.call(first, total, item)
                 return total
-            case "operator.rshift" | "operator.or_" | "operator.and_":
-                op = {"rshift": ast.RShift, "or_": ast.BitOr, "and_": ast.BitAnd}[path[9:]]
+            case "operator.itemgetter" if len(call.args) == 1:
+                return Native(lambda inner: operators.item(ev, inner.args[0], first))
+            case "operator.attrgetter" if len(call.args) == 1:
+                return Native(lambda inner: reduce(ev.attribute, first.split("."), inner.args[0]))
+            case _ if op := _OPERATORS.get(path):
                 return operators.binary(ev, op, *call.args)
             case "importlib.import_module" if is_known_text(first):
                 return imports.find(ev, first, ev.place.file)

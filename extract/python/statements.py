@@ -225,14 +225,28 @@ def _for(ev: Evaluator, node: ast.For | ast.AsyncFor, scope: Scope) -> Flow:
         is_waiting = ev.is_running and isinstance(iterable, range) and scope.possible_exits > exits
         return max(flow, Flow.BREAK) if is_waiting else flow
 
+    counters = _counters(scope)
     flow = each(ev, iterable, visit)
+    if flow is None:
+        _forget_changed(counters, scope)
     if flow is None or flow < Flow.BREAK:
         return run(ev, node.orelse, scope)
     return Flow.ON if flow == Flow.BREAK else flow
 
 
+def _counters(scope: Scope) -> dict[str, int]:
+    return {name: value for name, value in scope.names.items() if type(value) is int}
+
+
+def _forget_changed(counters: dict[str, int], scope: Scope) -> None:
+    """A loop that counted once says nothing of how far a counter gets."""
+    for name, before in counters.items():
+        if scope.names.get(name) != before:
+            scope.names[name] = _called(name, Unknown())
+
+
 def _while(ev: Evaluator, node: ast.While, scope: Scope) -> Flow:
-    place, defined = ev.place, ev.definitions
+    place, defined, counters = ev.place, ev.definitions, _counters(scope)
     for _ in range(MAX_ROUNDS):
         verdict = truth(ev.value(node.test, scope))
         if verdict is False:
@@ -243,6 +257,7 @@ def _while(ev: Evaluator, node: ast.While, scope: Scope) -> Flow:
             return Flow.ON if flow == Flow.BREAK else flow
         if not verdict or scope.possible_exits > exits:
             break
+    _forget_changed(counters, scope)
     if ev.definitions > defined:
         reason = "this loop defines tasks, and how often it runs is not known"
         ev.gap(causes.UNKNOWN_LOOP, reason, place)

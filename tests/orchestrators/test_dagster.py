@@ -30,7 +30,7 @@ def archive(snowflake: SnowflakeResource):
 
 @dg.op(required_resource_keys={"db"})
 def by_context(context, start):
-    context.resources.db.execute("CREATE TABLE by_context AS SELECT b FROM archive")
+    context.resources.db.execute(open(dg.file_relative_path(__file__, "step.sql")).read())
 
 @dg.job
 def monthly():
@@ -48,7 +48,9 @@ for name in ask():
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     root = example(tmp_path_factory.mktemp("dagster"))
-    return Project(write(root, {"definitions.py": DEFINITIONS.removeprefix("\n")}))
+    step = "CREATE TABLE by_context AS SELECT b FROM archive"
+    files = {"definitions.py": DEFINITIONS.removeprefix("\n"), "step.sql": step}
+    return Project(write(root, files))
 
 
 def test_ops_build_what_their_sql_writes(project):

@@ -10,6 +10,7 @@ FILES = {
     "dags/lib/names.py": "TABLE = 'orders'",
     "dags/lib/cycle.py": "import main\nNAME = 'cycle'",
     "dags/tables.yml": "tables: [a, b]\npassword: hunter2",
+    "src/dagster_shop/names.py": "TABLE = 'shop'",
     ".env": "TOKEN=abc",
 }
 HEAD = "import glob, os, yaml\nfrom pathlib import Path\nfrom outside import ask\n"
@@ -34,6 +35,8 @@ HEAD = "import glob, os, yaml\nfrom pathlib import Path\nfrom outside import ask
         ("try: x = {}['k']\nexcept KeyError: x = 'FROM b'", ["FROM b", "{k}"]),
         ("class A:\n    def __len__(self): return ask()\nx = 'a' if A() else 'b'", ["a", "b"]),
         ("import re\nx = re.sub('(a{999}){999}', '', 'a')", ["{x}"]),
+        ("n = 0\nfor _ in ask(): n += 1\nx = 'a' if n == 1 else 'b'", ["a", "b"]),
+        ("from dagster_shop.names import TABLE as x", ["shop"]),
         ("from lib import TABLE as x", ["orders"]),
         ("import lib.names\nx = lib.names.TABLE", ["orders"]),
         ("from dags.lib.cycle import NAME as x", ["cycle"]),

@@ -71,6 +71,10 @@ class Dagster(Library):
             )
         if not callee.package.startswith("dagster") or "()" in callee.path:
             return PASS
+        if callee.last == "file_relative_path":
+            ev = self.survey.ev
+            folder = ev.call(Unknown(path="os.path.dirname"), call.get(0, "dunderfile"))
+            return ev.call(Unknown(path="os.path.join"), folder, call.get(1, "relative_path"))
         if ".AssetSelection." in callee.path:
             return Chosen(self.survey, selections.made_by(self.survey, callee.last, call))
         for answer in (self._of_assets, self._of_jobs, self._of_starters, self._of_dbt):
