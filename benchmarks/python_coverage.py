@@ -5,6 +5,7 @@
 Calls are counted from the syntax alone, in the files of FOLDER that are not tests: every call
 with `sql=`, and every call of `sql`, `execute` or a hook's query method with an argument.
 With no FOLDER, only files that mention Airflow, Dagster, Spark or DuckDB count.
+The share leaves out SQL that names no table, such as USE or CREATE SCHEMA.
 Each repository is also built where it is.
 """
 
@@ -20,7 +21,7 @@ from konstruct.extract.facts import Facts
 from konstruct.extract.inputs import Inputs
 from konstruct.extract.orchestrators import reader
 from konstruct.extract.orchestrators.entries import find_entries
-from konstruct.extract.orchestrators.sql_text import sole_call
+from konstruct.extract.orchestrators.sql_text import mentions, sole_call
 from konstruct.extract.python.files import Files
 from konstruct.extract.settings import read_settings
 from konstruct.extract.sql.outline import outline
@@ -54,7 +55,13 @@ def calls(workspace: Workspace, folder: str) -> list[tuple[str, int]]:
 
 def outcomes(workspace: Workspace, project: Project) -> dict[tuple[str, int], str]:
     """A call gives lineage if all its SQL parses and names a table, or a routine that does."""
-    routines = {name.rpartition(".")[2] for name in project.table("in_routine").routine}
+    routines = {
+        name.rpartition(".")[2]
+        for table in ("in_routine", "routine_names")
+        for name in project.table(table).routine
+    }
+    with_gaps = {gap.file for gap in project.gaps() if gap.file.endswith(".sql")}
+    doubtful = " ".join(workspace.read(file, Facts()) or "" for file in with_gaps).lower()
     settings, inputs = read_settings(workspace.root), Inputs()
     dbt.read(workspace, settings, inputs)
     surveys = reader.survey(find_entries(workspace, inputs.claimed), workspace, inputs)
@@ -66,17 +73,23 @@ def outcomes(workspace: Workspace, project: Project) -> dict[tuple[str, int], st
         found = outline(sql.text, dialect, False)
         names = [name for s in found.statements for name in (s.target, *s.tables) if name]
         is_named = any(re.sub(r"\{\w*\}", "", name.rpartition(".")[2]) for name in names)
+        is_named |= any(
+            role == "writes" or name.lower().rpartition(".")[2].strip('"') in routines
+            for role, name in mentions(sql.text)
+        )
         outcome = "lineage" if is_named else "warning" if sql.doubts else "no table"
-        if called := sole_call(sql.text):
-            is_reported = "gap" in seen[sql.calls[0]]
-            is_followed = called.rpartition(".")[2] in routines
-            outcome = "lineage" if is_followed else "warning" if is_reported else "no table"
+        if not is_named and (called := sole_call(sql.text)):
+            # A routine that is all dynamic SQL has the warning in its own file.
+            header = rf"(?:function|procedure)\s+{re.escape(called)}\b"
+            is_reported = "gap" in seen[sql.calls[0]] or re.search(header, doubtful)
+            outcome = "warning" if is_reported else "silent"
         for place in sql.calls:
             seen[place].add("failed" if found.problems else outcome)
     ranked = [
         ("failed", "warning"),
         ("lineage", "lineage"),
         ("warning", "warning"),
+        ("silent", "silent"),
         ("no table", "no table"),
         ("gap", "warning"),
     ]
@@ -101,7 +114,8 @@ def measure(argument: str, show: bool) -> Counter[str]:
 
 def row(name: str, counts: Counter[str]) -> str:
     total = sum(counts[outcome] for outcome in OUTCOMES)
-    share = f"{(counts['lineage'] + counts['no table']) / total:.0%}" if total else ""
+    possible = total - counts["no table"]
+    share = f"{counts['lineage'] / possible:.1%}" if possible else ""
     cells = [counts["tasks"], counts["building"], total, *(counts[o] for o in OUTCOMES), share]
     return f"| {name} | {' | '.join(map(str, cells))} |"
 
@@ -112,7 +126,7 @@ def main() -> None:
     parser.add_argument("--list", action="store_true", help="list the calls without lineage")
     arguments = parser.parse_args()
     print("| Repository | Tasks | Building | Calls |", end=" ")
-    print(" | ".join(outcome.capitalize() for outcome in OUTCOMES), "| Followed |")
+    print(" | ".join(outcome.capitalize() for outcome in OUTCOMES), "| Share |")
     print("|---|" + "--:|" * 8)
     total = sum((measure(name, arguments.list) for name in arguments.repositories), Counter())
     print(row("All", total))

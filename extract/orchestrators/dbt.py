@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..python import formatting, standard
 from ..python.files import ancestors
-from ..python.text import HOLE, has_hole
+from ..python.text import HOLE, has_hole, hole
 from ..python.values import flattened
 from . import causes
 from .selection import ANY_DEPTH, Criterion, Selection, globbing
@@ -34,6 +34,7 @@ _NEED_A_RUN = ("state", "result", "source_status")
 # These name only tests and other things that build no relation.
 _NAME_NO_RELATION = ("test_type", "test_name", "unit_test")
 _GLOBBED = ("tag", "file", "package", "exposure", "group")
+_DAGSTER_DEFAULT = hole("DBT_DEFAULT_SELECT")
 _MAX_NESTING = 30
 
 
@@ -136,7 +137,7 @@ class Parser:
         return Selection()
 
     def _word(self, word: str) -> Selection:
-        found = _WORD.fullmatch(word)
+        found = _WORD.fullmatch("fqn:*" if word == _DAGSTER_DEFAULT else word)
         assert found
         family, parents, method, value, children = found.groups()
         return self._criterion(method, value, bool(family), parents, children)

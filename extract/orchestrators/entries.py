@@ -9,6 +9,8 @@ from pathspec import GitIgnoreSpec
 from ..workspace import MAX_FILE_BYTES, Workspace
 
 AIRFLOW, DAGSTER, SPARK = "airflow", "dagster", "spark"
+# Any other Python file that a task starts.
+SCRIPT = "script"
 COMPONENT_FILES = ("defs.yaml", "defs.yml", "component.yaml")
 
 _TEST = re.compile(r"(?:^|/)(?:(?:\w+_)?tests/|test_[^/]*\.py$|[^/]*_test\.py$|conftest\.py$)")

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+from msgspec import structs
 from pathspec import GitIgnoreSpec
 
 from .. import plain
@@ -18,7 +19,7 @@ from ..workspace import Workspace
 from . import routines, sql_text
 from .databases import dialect_of
 from .dbt_labels import record_labels
-from .entries import AIRFLOW, COMPONENT_FILES, DAGSTER
+from .entries import AIRFLOW, COMPONENT_FILES, DAGSTER, SCRIPT
 from .survey import Findings, Sql
 from .surveys import Surveyor
 
@@ -78,6 +79,18 @@ def survey(entries: dict[str, str], workspace: Workspace, inputs: Inputs) -> lis
         components = [f for f in workspace.files if posixpath.basename(f) in COMPONENT_FILES]
         groups.append((DAGSTER, modules + components))
     found = _results(files, inputs, [loading(*group) for group in groups])
+
+    launchers = defaultdict(list)
+    for relation, row in (row for findings in found for row in findings.rows):
+        if relation == "launches":
+            launchers[str(row[1])].append(str(row[0]))
+    scripts = [(SCRIPT, [f]) for f in sorted(launchers) if f.endswith(".py") and f not in entries]
+    groups += scripts
+    found += _results(files, inputs, [loading(*group) for group in scripts])
+    # A job's SQL may be written in the files that it imports or reads.
+    for (_, group), findings in zip(groups, found, strict=True):
+        if tasks := launchers.get(group[0]):
+            findings.sql = [structs.replace(sql, tasks=sql.tasks or tasks) for sql in findings.sql]
 
     visited = {place for findings in found for place in findings.visited}
     missed: defaultdict[str, set[Place]] = defaultdict(set)

@@ -32,7 +32,9 @@ _MENTIONS = (
 )
 _HOLE = "\ue000[^\ue001]*\ue001"
 _TABLE = re.compile(
-    rf"\b(?:from|join|into|update|table|view|exists|using|truncate|stream\()\s*({_NAME})", re.I
+    r"\b(?:from|join|into|update|table|view|exists|using|truncate|stream\()"
+    rf"\s*(?:table\s+)?({_NAME})",
+    re.IGNORECASE,
 )
 _COLUMNS = re.compile(rf"(?:\bselect(?:\s+distinct)?|,)\s*({_HOLE})\s*(?=,|\bfrom\b)", re.I)
 _CLAUSE = re.compile(

@@ -11,7 +11,7 @@ from . import unreached
 from .airflow.library import Airflow
 from .dagster.library import Dagster
 from .databases import Databases
-from .entries import SPARK
+from .entries import SCRIPT, SPARK
 from .jinja import Jinja
 from .spark.library import Spark
 from .survey import Findings, Survey
@@ -35,7 +35,7 @@ class Surveyor:
                 if file.endswith((".yaml", ".yml")):
                     self._dagster.load_components(file)
                 else:
-                    ev.load(file, "__main__" if self._tool == SPARK else "")
+                    ev.load(file, "__main__" if self._tool in (SPARK, SCRIPT) else "")
         for library in (self._airflow, self._dagster, self._spark):
             library.finish()
         found = self._findings()

@@ -43,7 +43,8 @@ def _jupyter(text: str) -> Iterator[tuple[int, str]]:
     for kind, code in found:
         if start := next(starts, None):
             line, seen = line + text.count("\n", seen, start.start()), start.start()
-        if kind == "code" and (language in ("python", "sql") or _MAGIC.match(code)):
+        is_code = kind not in ("markdown", "raw")
+        if is_code and (language in ("python", "sql") or _MAGIC.match(code)):
             is_sql = language == "sql" and not _MAGIC.match(code)
             yield line + bool(start and start[1]), "%sql " * is_sql + code
 

@@ -15,6 +15,7 @@ from .values import PASS, Call, Model, Native, Unknown, named
 if TYPE_CHECKING:
     from .evaluator import Evaluator
 
+_TEXT_SUFFIXES = (".json", ".sql", ".toml", ".txt", ".yaml", ".yml")
 _PURE_VALUES = {"parent", "name", "stem", "suffix", "parts"}
 _PURE_METHODS = {"joinpath", "with_suffix", "with_name", "with_stem", "relative_to", "as_posix"}
 
@@ -50,6 +51,8 @@ def read(ev: Evaluator, path: Any) -> Any:
 
 
 def opened(ev: Evaluator, path: Any, mode: Any) -> Any:
+    if "b" in str(mode) and not str(path).endswith(_TEXT_SUFFIXES):
+        return Unknown()
     return Handle(ev, read(ev, path)) if str(mode).startswith("r") else Unknown()
 
 

@@ -225,28 +225,35 @@ def _for(ev: Evaluator, node: ast.For | ast.AsyncFor, scope: Scope) -> Flow:
         is_waiting = ev.is_running and isinstance(iterable, range) and scope.possible_exits > exits
         return max(flow, Flow.BREAK) if is_waiting else flow
 
-    counters = _counters(scope)
+    ev.spend(len(scope.names) // 20)
+    totals = _totals(scope)
     flow = each(ev, iterable, visit)
     if flow is None:
-        _forget_changed(counters, scope)
+        _forget_changed(totals, scope)
     if flow is None or flow < Flow.BREAK:
         return run(ev, node.orelse, scope)
     return Flow.ON if flow == Flow.BREAK else flow
 
 
-def _counters(scope: Scope) -> dict[str, int]:
-    return {name: value for name, value in scope.names.items() if type(value) is int}
+def _totals(scope: Scope) -> dict[str, int | list[Any]]:
+    """Return the variables that a loop may count or collect in, as they are before it."""
+    given = {p.arg for p in scope.function.parameters} if scope.function else set()
+    return {
+        name: value if type(value) is int else []
+        for name, value in scope.names.items()
+        if type(value) is int or (type(value) is list and not value and name not in given)
+    }
 
 
-def _forget_changed(counters: dict[str, int], scope: Scope) -> None:
-    """A loop that counted once says nothing of how far a counter gets."""
-    for name, before in counters.items():
-        if scope.names.get(name) != before:
-            scope.names[name] = _called(name, Unknown())
+def _forget_changed(totals: dict[str, int | list[Any]], scope: Scope) -> None:
+    """A loop that counted once says nothing of how large a total gets."""
+    for name, before in totals.items():
+        if (now := scope.names.get(name)) != before and type(now) in (int, list):
+            scope.names[name] = Sample(now) if isinstance(now, list) else _called(name, Unknown())
 
 
 def _while(ev: Evaluator, node: ast.While, scope: Scope) -> Flow:
-    place, defined, counters = ev.place, ev.definitions, _counters(scope)
+    place, defined, totals = ev.place, ev.definitions, _totals(scope)
     for _ in range(MAX_ROUNDS):
         verdict = truth(ev.value(node.test, scope))
         if verdict is False:
@@ -257,7 +264,7 @@ def _while(ev: Evaluator, node: ast.While, scope: Scope) -> Flow:
             return Flow.ON if flow == Flow.BREAK else flow
         if not verdict or scope.possible_exits > exits:
             break
-    _forget_changed(counters, scope)
+    _forget_changed(totals, scope)
     if ev.definitions > defined:
         reason = "this loop defines tasks, and how often it runs is not known"
         ev.gap(causes.UNKNOWN_LOOP, reason, place)

@@ -70,6 +70,7 @@ with DAG("d", template_searchpath="/opt/airflow/include", params={"to": "from_fi
     Run(task_id="by_loader", sql=template.render({"params": {"to": "by_loader"}}))
     BigQueryCreateTableOperator(
         task_id="view", table_id="view", table_resource={"view": {"query": "SELECT a FROM src"}})
+    BashOperator(task_id="by_script", bash_command="python /opt/airflow/scripts/load.py")
     Run(task_id="routine", sql="SELECT etl.nightly('{{ ds }}')")
 '''
 ROUTINES = """
@@ -97,6 +98,7 @@ with DAG("unsure"):
     Run(task_id="missing", sql="missing.sql")
     Run(task_id="undefined", sql="CALL elsewhere()")
     Run(task_id="clause", sql=f"CREATE TABLE clause AS SELECT a FROM src WHERE {ask()}")
+    Run(task_id="table", sql=f"TRUNCATE TABLE mart.{ask()}")
 """
 DBT = """from airflow import DAG
 from airflow.operators.bash import BashOperator as Bash
@@ -127,6 +129,9 @@ FILES = {
     "dags/old/retired.py": "from airflow import DAG\nDAG('retired')\n",
     "include/copy.sql": "-- Copies.\nCREATE TABLE {{ params.to }} AS\nSELECT\n  a\nFROM src\n",
     "include/select.sql": "SELECT a FROM `src`",
+    "scripts/load.py": "import psycopg2\nif __name__ == '__main__':\n"
+    "    psycopg2.connect().cursor().execute(open('load.sql').read())\n",
+    "scripts/load.sql": "CREATE TABLE by_script AS SELECT a FROM src",
     "routines.sql": ROUTINES,
     "dbt/dbt_project.yml": "name: p\n",
     "dbt/models/one.sql": "select 1 as a",
@@ -150,7 +155,7 @@ def test_each_way_to_send_sql_gives_lineage_and_a_builder(project, tasks):
         name[2:] for name in tasks if name[:2] == "d." and name[2:] not in ("mapped", "routine")
     ]
     found = sources(project)
-    assert len(names) == 19
+    assert len(names) == 20
     assert {name: tasks[f"d.{name}"].runs for name in names} == {name: [name] for name in names}
     assert {name: found.get(name) for name in names} == {name: {"a": "src.a"} for name in names}
     assert tasks["d.mapped"].runs == ["m1", "m2"]
@@ -184,6 +189,7 @@ def test_what_is_not_known_is_a_warning_and_the_rest_is_kept(project, tasks):
         (8, "missing.sql is not found"),
         (9, "elsewhere is called, but not defined in the repository"),
         (10, "{ask} stands for a clause"),
+        (11, "the table {ask} is named at run time"),
     ]
     assert tasks["unsure.copy_{table}"].runs == ["copy_of_{table}"]
     assert sources(project)["clause"] == sources(project)["copy_of_{table}"] == {"a": "src.a"}

@@ -37,6 +37,7 @@ HEAD = "import glob, os, yaml\nfrom pathlib import Path\nfrom outside import ask
         ("import re\nx = re.sub('(a{999}){999}', '', 'a')", ["{x}"]),
         ("n = 0\nfor _ in ask(): n += 1\nx = 'a' if n == 1 else 'b'", ["a", "b"]),
         ("from dagster_shop.names import TABLE as x", ["shop"]),
+        ("l = []\nfor n in ask(): l.append(n)\nx = 'a' if len(l) > 1 else 'b'", ["a", "b"]),
         ("from lib import TABLE as x", ["orders"]),
         ("import lib.names\nx = lib.names.TABLE", ["orders"]),
         ("from dags.lib.cycle import NAME as x", ["cycle"]),
