@@ -6,7 +6,7 @@ from typing import Any
 from ..python import formatting, operators
 from ..python.text import is_known_text, joined
 from ..python.values import PASS, Call, Class, Library, Unknown, flattened
-from . import shell, sql_text
+from . import alchemy, shell, sql_text
 from .survey import Survey
 
 # A client's methods that take SQL first. The common names count only on what looks like a client.
@@ -78,6 +78,7 @@ class Databases(Library):
         name = callee.last
         value = call.get(1 if name in _SECOND else 0, "sql", "query", "statement", "operation")
         value = call.kwargs.get("sql", value)
+        value = value.text if isinstance(value, alchemy.Statement) else value
         clients = [
             callee,
             *(
@@ -107,7 +108,7 @@ class Databases(Library):
             and not value.last.isupper()
             and not value.call
         ):
-            self._survey.names("reads", _mapped_table(value))  # `session.query(Model)`
+            self._survey.names("reads", alchemy.table_of(value)[0])  # `session.query(Model)`
             return
         if texts and not any(map(sql_text.is_sql, texts)) and all(map(is_known_text, texts)):
             return
@@ -122,16 +123,8 @@ class Databases(Library):
         self._survey.sql(value, dialect, connection, place=call.place)
 
     def _composed(self, callee: Unknown, call: Call) -> Any:
-        """psycopg's and SQLAlchemy's wrappers, as the text that they stand for."""
+        """psycopg's wrappers, as the text that they stand for."""
         ev, name = self._survey.ev, callee.last
-        if callee.package == "sqlalchemy" and name in ("text", "DDL"):
-            return call.get(0, "text")
-        if callee.package == "sqlalchemy" and name == "CreateSchema":
-            return f"CREATE SCHEMA {formatting.as_text(ev, call.get(0, 'name'))}"
-        if callee.package == "sqlalchemy" and name in ("insert", "update", "delete", "select"):
-            self._survey.names(
-                "reads" if name == "select" else "writes", _mapped_table(call.get(0))
-            )
         if not callee.package.startswith("psycopg") or ".sql." not in callee.path:
             return PASS
         match name:
@@ -149,15 +142,6 @@ class Databases(Library):
             case "Composed":
                 return formatting.join(ev, "", operators.items_of(ev, call.get(0)))
         return PASS
-
-
-def _mapped_table(cls: Any) -> str | None:
-    """Return the table of one of SQLAlchemy's declarative classes."""
-    if not isinstance(cls, Class) or not isinstance(name := cls.find("__tablename__"), str):
-        return None
-    settings = [item for item in flattened(cls.find("__table_args__")) if isinstance(item, dict)]
-    schema = settings[0].get("schema") if settings else None
-    return f"{schema}.{name}" if isinstance(schema, str) else name
 
 
 def _literal(survey: Survey, value: Any) -> str:

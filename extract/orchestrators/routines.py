@@ -24,15 +24,25 @@ def record(sent: list[Sql], workspace: Workspace, inputs: Inputs) -> None:
     files = (f for f in workspace.files if f.lower().endswith(plain.SUFFIXES))
     texts = [workspace.read(file, Facts()) or "" for file in files if file not in inputs.claimed]
     bodies = [body for text in (*texts, *(sql.text for sql in sent)) for body in _bodies(text)]
-    defined = {name.rpartition(".")[2] for name, _ in bodies}
+    whole = {name for name, _ in bodies}
+    endings = {ending for name in whole for ending in _endings(name)}
+
+    def is_defined(name: str) -> bool:
+        return name in endings or not whole.isdisjoint(_endings(name))
+
     for routine, body in bodies:
         for role, written in sql_text.mentions(body):
-            if (name := _plain(written)).rpartition(".")[2] in defined or role != "calls":
+            if is_defined(name := _plain(written)) or role != "calls":
                 inputs.facts.add("routine_names", routine, role, name)
     for sql in sent:
-        if (name := sql_text.sole_call(sql.text)) and name.rpartition(".")[2] not in defined:
+        if (name := sql_text.sole_call(sql.text)) and not is_defined(name):
             reason = f"{name} is called, but not defined in the repository"
             inputs.facts.gap(*sql.calls[0], causes.MISSING_ROUTINE, reason)
+
+
+def _endings(name: str) -> list[str]:
+    parts = name.split(".")
+    return [".".join(parts[at:]) for at in range(len(parts))]
 
 
 def _plain(name: str) -> str:

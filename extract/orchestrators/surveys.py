@@ -9,6 +9,7 @@ from ..python.files import Files
 from ..python.text import Place, shown
 from . import unreached
 from .airflow.library import Airflow
+from .alchemy import Alchemy
 from .dagster.library import Dagster
 from .databases import Databases
 from .entries import SCRIPT, SPARK
@@ -24,7 +25,7 @@ class Surveyor:
         self._airflow, self._dagster = Airflow(survey), Dagster(survey)
         self._spark = Spark(survey, is_job=tool == SPARK)
         survey.ev.libraries += [self._airflow, self._dagster, self._spark]
-        survey.ev.libraries += [Jinja(survey), Databases(survey)]
+        survey.ev.libraries += [Jinja(survey), Alchemy(survey), Databases(survey)]
 
     def entries(self, entries: Sequence[str], dag_files: Collection[str]) -> Findings:
         """Evaluate files as their tool loads them, and then the work of each task."""

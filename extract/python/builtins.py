@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from . import causes, formatting, methods, operators, paths, statements
+from . import causes, formatting, methods, objects, operators, paths, statements
 from .text import has_hole
 from .values import (
     PASS,
@@ -17,6 +17,7 @@ from .values import (
     Model,
     Native,
     Sample,
+    Scope,
     Unknown,
     is_known,
     one_of,
@@ -184,6 +185,16 @@ def _setattr(ev: Evaluator, call: Call) -> None:
     statements.set_attribute(ev, call.args[0], str(call.args[1]), call.args[2])
 
 
+def _type(ev: Evaluator, call: Call) -> Any:
+    if len(call.args) == 1:
+        return call.args[0].cls if isinstance(call.args[0], Instance) else PASS
+    name, bases, members = call.args
+    body = Scope(call.place.file, names=dict(members), is_class=True)
+    return (
+        objects.make_class(ev, str(name), list(bases), body, {}) if is_known([*members]) else PASS
+    )
+
+
 def marking(kind: str) -> Builtin:
     """Return a decorator that says how a function is called."""
 
@@ -212,6 +223,7 @@ _FUNCTIONS: dict[str, Builtin] = {
     **{kind: marking(kind) for kind in ("staticmethod", "classmethod", "property")},
     "range": lambda ev, call: range(*call.args),
     "str": _str,
+    "type": _type,
     "repr": lambda ev, call: formatting.field(ev, call.args[0], "r"),
     "format": lambda ev, call: formatting.field(ev, call.args[0], "", call.get(1, default="")),
     "bool": lambda ev, call: PASS if (verdict := truth(call.get(0))) is None else verdict,

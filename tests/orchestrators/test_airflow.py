@@ -96,9 +96,26 @@ with DAG("unsure"):
         Run(task_id=f"copy_{table}", sql=f"CREATE TABLE copy_of_{table} AS SELECT a FROM src")
     Run(task_id="unknown", sql=ask())
     Run(task_id="missing", sql="missing.sql")
-    Run(task_id="undefined", sql="CALL elsewhere()")
+    Run(task_id="undefined", sql="CALL other.nightly()")
     Run(task_id="clause", sql=f"CREATE TABLE clause AS SELECT a FROM src WHERE {ask()}")
     Run(task_id="table", sql=f"TRUNCATE TABLE mart.{ask()}")
+"""
+ALCHEMY = """import sqlalchemy as sa
+from airflow.decorators import dag, task
+from sqlalchemy.orm import DeclarativeBase, Session, mapped_column
+class Visit(DeclarativeBase):
+    __tablename__, __table_args__ = "visit", {"schema": "web"}
+    id = mapped_column(sa.Integer)
+    page = sa.Column("url", sa.Text)
+@dag
+def alchemy():
+    @task
+    def load(rows=None):
+        Session().execute(sa.Table("old", sa.MetaData(schema="web")).delete())
+        Session().execute(sa.insert(Visit).values(rows))
+        Session().execute(sa.insert(Visit).from_select(["id"], rows))
+    load()
+alchemy()
 """
 DBT = """from airflow import DAG
 from airflow.operators.bash import BashOperator as Bash
@@ -121,6 +138,7 @@ FILES = {
     "konstruct.toml": '[connections]\npg = "postgres"\nlegacy = "tsql"\n',
     "dags/sql.py": SQL,
     "dags/unsure.py": UNSURE,
+    "dags/alchemy.py": ALCHEMY,
     "dags/dbt.py": DBT,
     "dags/run.sh": "set -e\nMODEL=two\ndbt run \\\n  --select $MODEL\n",
     "dags/queries.py": "IMPORTED = 'CREATE TABLE imported AS SELECT a FROM src'\n"
@@ -181,13 +199,19 @@ def test_task_builds_what_its_routine_and_those_it_calls_write(tasks):
     assert tasks["d.routine"].runs == ["etl.log", "etl.old", "etl.totals"]
 
 
+def test_sqlalchemy_statement_writes_its_table(project, tasks):
+    assert tasks["alchemy.load"].runs == ["web.old", "web.visit"]
+    assert [column.name for column in project.describe("web.visit").columns] == ["id", "url"]
+    assert [line for line, _ in reasons(project, "dags/alchemy.py")] == [14]
+
+
 def test_what_is_not_known_is_a_warning_and_the_rest_is_kept(project, tasks):
     assert sorted(reasons(project, "dags/unsure.py")) == [
         (5, "this loop defines tasks for values that are not known, and counts once"),
         (6, "the id of the task copy_{table} is not known"),
         (7, "`ask`, the SQL that runs here, is not known"),
         (8, "missing.sql is not found"),
-        (9, "elsewhere is called, but not defined in the repository"),
+        (9, "other.nightly is called, but not defined in the repository"),
         (10, "{ask} stands for a clause"),
         (11, "the table {ask} is named at run time"),
     ]
@@ -225,4 +249,4 @@ def test_selection_that_needs_an_earlier_run_is_a_warning(project):
 
 
 def test_airflowignore_is_obeyed(project):
-    assert sorted(project.table("dag").id) == ["d", "dbt", "unsure"]
+    assert sorted(project.table("dag").id) == ["alchemy", "d", "dbt", "unsure"]

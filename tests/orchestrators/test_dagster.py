@@ -75,6 +75,7 @@ def test_explain_crosses_dagster_airflow_and_dbt(project):
 
 def test_trace_names_the_task_at_each_step(project):
     nodes = project.trace("perks.ships_free").nodes
+    nodes = [node for node in nodes if node.via == "value"]
     assert [node.id for node in nodes if node.kind == "task"] == [
         "assets.perks", "nightly.rank_customers", "nightly.build_marts", "nightly.seed",
     ]  # fmt: skip
@@ -85,7 +86,8 @@ def test_impact_names_the_tasks_to_rerun(project):
     assert [node.id for node in nodes if node.kind == "task"] == [
         "nightly.build_marts", "nightly.rank_customers", "assets.perks", "assets.newsletter",
     ]  # fmt: skip
-    assert {"customer_tiers.tier", "perks.ships_free"} <= {n.id for n in nodes if n.via == "value"}
+    reached = {node.id.removeprefix("shop.main.") for node in nodes if node.via == "value"}
+    assert {"customer_tiers.tier", "perks.ships_free"} <= reached
 
 
 def test_impact_leaves_out_a_task_that_the_column_does_not_reach(project):
