@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,25 @@ KINDS = {
 }
 DEFAULT_SECONDS = 120
 _SECRET = re.compile(r"(.*[-_.])?(pass(word|phrase)?|secret|token|credential|key|keyfile_json)")
-_IN_ADDRESS = re.compile(r"://[^/:@\s]*:([^@\s]+)@")
+_IN_ADDRESS = re.compile(r"(?:://[^/:@\s]*:(?=[^@\s]+@)|[?&](?:password|\w*token)=)([^@&\s]+)")
+# What konstruct.toml may say of each kind. An Iceberg catalogue takes any property.
+_OPTIONS = {
+    "duckdb": "path attach",
+    "postgres": "host port dbname user password pass role search_path connect_timeout sslmode "
+    "sslcert sslkey sslrootcert",
+    "snowflake": "account user password warehouse role host port protocol proxy_host proxy_port "
+    "authenticator token oauth_client_id oauth_client_secret private_key private_key_path "
+    "private_key_passphrase workload_identity_provider workload_identity_entra_resource",
+    "bigquery": "project dataset execution_project location api_endpoint maximum_bytes_billed "
+    "method scopes keyfile keyfile_json token refresh_token client_id client_secret token_uri "
+    "impersonate_service_account",
+    "databricks": "host http_path catalog token auth_type client_id client_secret "
+    "oidc_token_filepath azure_client_id azure_client_secret azure_tenant_id",
+    "trino": "host port catalog user impersonation_user method password jwt_token cert "
+    "client_certificate client_private_key http_scheme http_headers session_properties roles "
+    "client_tags",
+}
+_COMMON_OPTIONS = "type database schema schemas timeout"
 
 
 class WarehouseError(Exception):
@@ -94,6 +113,19 @@ def _secrets(value: Any, is_secret: bool = False) -> Iterator[str]:
         yield from _IN_ADDRESS.findall(value)
 
 
+def _is_variable(value: Any) -> bool:
+    return isinstance(value, dict) and list(value) == ["env"]
+
+
+def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads the property `s3.region` as a table in a table."""
+    for key, value in table.items():
+        if isinstance(value, dict) and not _is_variable(value):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
 def from_settings(name: str, written: Any, root: Path, connect: bool) -> Connection:
     """Read one `[warehouses.NAME]`. The environment is read only in order to `connect`."""
     place = f"{SETTINGS_FILE}: [warehouses.{name}]"
@@ -106,15 +138,19 @@ def from_settings(name: str, written: Any, root: Path, connect: bool) -> Connect
     if not isinstance(seconds, int | float) or not 0 < seconds <= 86400:
         raise InputError(f"{place}: `timeout` must be a number of seconds, up to a day.")
     connection = Connection(name, kind, SETTINGS_FILE, root, {})
-    for key, value in written.items():
-        if isinstance(value, dict) and list(value) == ["env"]:
+    known = f"{_COMMON_OPTIONS} {_OPTIONS.get(kind)}".split()
+    for key, value in _flattened(written) if kind == "iceberg" else written.items():
+        if key not in known and kind != "iceberg":
+            nearest = get_close_matches(key, known, 1, 0)[0]
+            raise InputError(f"{place} has no key `{key}`. Did you mean `{nearest}`?")
+        if _is_variable(value):
             variable = str(value["env"])
             value = os.environ.get(variable) if connect else None
             connection.from_environment += [value] if value else []
             connection.unset += [variable] if value is None else []
             if key in ("database", "dbname", "project", "catalog"):
                 connection.known_as = ""
-        elif any(_secrets({key: value})) and key != "http_headers":
+        elif any(_secrets({key: value})) and key not in ("http_headers", "client_private_key"):
             raise InputError(
                 f'{place}: `{key}` holds a secret. Write {key} = {{ env = "VARIABLE" }}, and set '
                 "that variable."

@@ -34,7 +34,9 @@ def read_warehouses(workspace: Workspace, settings: Settings, inputs: Inputs) ->
         if listing is None or connection.kind not in ("", listing.kind):
             listing = Listing(connection.kind)
         if connection.is_local and not _has_files(connection, workspace):
-            listing = Listing(connection.kind)
+            # A profile's file is missing from every fresh clone, and that is no fault.
+            is_expected = connection.file == SETTINGS_FILE and not connection.unset
+            listing = Listing(connection.kind, problems=["its file is missing"] * is_expected)
         elif connection.is_local or (settings.connect and connection.kind):
             survey = Survey(connection, listing, repository.words, repository.databases)
             listing = survey.listing()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ...stamps import stamp
 from ..connection import Connection, WarehouseError
 from ..metadata import Stored
 from .base import Client, Relations, add_columns, add_definitions, add_keys, add_references
@@ -60,7 +61,10 @@ class Warehouse(Client):
     def relations(self, database: str, schemas: Sequence[str]) -> list[Stored]:
         tables = self._of(database, "schema_name, table_name, false FROM duckdb_tables()")
         views = self._of(database, "schema_name, view_name, true FROM duckdb_views()")
-        return [Stored("", *row) for row in sorted([*tables, *views]) if row[0] in schemas]
+        rows = [row for row in sorted([*tables, *views]) if row[0] in schemas]
+        file = self.files.get(database)
+        version = stamp(file) + stamp(Path(f"{file}.wal")) if file else ""
+        return [Stored("", schema, name, is_view, version) for schema, name, is_view in rows]
 
     def describe(self, database: str, relations: Relations) -> None:
         table = "schema_name, table_name"

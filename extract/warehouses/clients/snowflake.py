@@ -4,6 +4,7 @@ import base64
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from operator import itemgetter
 from typing import Any
 
 import snowflake.connector
@@ -32,6 +33,7 @@ class Warehouse(Client):
             session_parameters={
                 "STATEMENT_TIMEOUT_IN_SECONDS": int(given.seconds) + 1,
                 "CLIENT_TELEMETRY_ENABLED": False,
+                "CLIENT_OUT_OF_BAND_TELEMETRY_ENABLED": False,
                 "QUERY_TAG": "konstruct",
             },
             **self._credentials(),
@@ -111,19 +113,9 @@ class Warehouse(Client):
         for shown, kind in (("PRIMARY KEYS", "PRIMARY KEY"), ("UNIQUE KEYS", "UNIQUE")):
             with self.tolerant(shown.lower()):
                 parts = self._shown(f"{shown} IN DATABASE {self.name(database)}")
-                add_keys(
-                    relations,
-                    (
-                        (
-                            p["schema_name"],
-                            p["table_name"],
-                            p["constraint_name"],
-                            kind,
-                            p["column_name"],
-                        )
-                        for p in sorted(parts, key=lambda part: int(part["key_sequence"]))
-                    ),
-                )
+                parts.sort(key=lambda part: int(part["key_sequence"]))
+                named = itemgetter("schema_name", "table_name", "constraint_name")
+                add_keys(relations, ((*named(part), kind, part["column_name"]) for part in parts))
         with self.tolerant("view definitions"):
             views = f"SELECT table_schema, table_name, view_definition FROM {source}.views"
             add_definitions(relations, self.rows(f"{views} WHERE {among}"), self.dialect)
