@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..inputs import Inputs, Script, Table
+from ..inputs import BI_PROPERTY, Inputs, Script, Table
 from ..memo import fingerprint
 from .connection import Connection
 from .metadata import Listing, Stored
@@ -35,7 +35,9 @@ class Repository:
 
     @cached_property
     def _kinds(self) -> dict[str, str]:
-        return {str(row[0]): str(row[1]) for row in self._inputs.facts.rows["declared"]}
+        rows = self._inputs.facts.rows
+        in_bi = {row[0] for row in rows["property"] if row[1] == BI_PROPERTY}
+        return {str(row[0]): str(row[1]) for row in rows["declared"] if row[0] not in in_bi}
 
     @cached_property
     def _sql(self) -> str:

@@ -89,13 +89,14 @@ class Survey:
             for relation in listed:
                 relation.database = database
                 self._words.update(WORD.findall(relation.definition.lower()) if self._words else ())
-            for relation in changed if len(self.problems) > problems else ():
+            has_failed = len(self.problems) > problems
+            for relation in changed if has_failed else ():
                 relation.version = ""  # So that it is asked for again.
-            found += self._described(listed, kept)
+            found += self._described(listed, kept, has_failed)
         return found
 
     def _described(
-        self, relations: Iterable[Stored], kept: dict[tuple[str, str], Stored]
+        self, relations: Iterable[Stored], kept: dict[tuple[str, str], Stored], has_failed: bool
     ) -> Iterator[Stored]:
         for relation in relations:
             if relation.columns:
@@ -103,7 +104,7 @@ class Survey:
                 continue
             if old := kept.get((relation.schema, relation.name)):
                 yield old
-            if relation.name.lower() in self._words:
+            if relation.name.lower() in self._words and not has_failed:
                 self.problems.append(f"it does not show the columns of {relation.name.lower()}")
 
     def _is_wanted(self, client: Client, database: str, schema: str) -> bool:

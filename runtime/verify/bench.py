@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
+# How many orders of the same rows are tried before an output is taken not to depend on that.
+REORDERINGS = 6
+# Each is the positions of some outputs.
+Groups = Sequence[Sequence[int]]
+
 
 class CannotRun(Exception):
     """The message is written for the user, and holds no data value."""
@@ -39,11 +44,16 @@ class Bench(Protocol):
     inputs: dict[str, list[str]]
     # The query may give other rows each time.
     is_volatile: bool
+    # It has a window function, whose values can change rows and yet stay the same as a whole.
+    has_windows: bool
 
-    def measure(self, changes: Sequence[Change] = (), order: int = 0) -> Sequence[object]:
+    def measure(
+        self, changes: Sequence[Change] = (), order: int = 0, groups: Groups = ()
+    ) -> Sequence[object]:
         """Return the number of rows, then a hash of each output's values, taken in any order.
 
-        Each `order` but 0 stores the inputs' rows in another order.
+        Each `order` but 0 stores the inputs' rows in another order. With `groups`, there is a hash
+        for each of them instead, of the values that its outputs have together in a row.
         """
         ...
 

@@ -32,6 +32,12 @@ class Claims:
             targets[source].add(target)
         return dict(targets)
 
+    @cached_property
+    def copies(self) -> set[str]:
+        """The targets that nothing is calculated for."""
+        calculated = {target for _, target, kind in self.values if kind != "copy"}
+        return {target for _, target, _ in self.values} - calculated
+
     def __len__(self) -> int:
         return len(self.values) + len(self.rows)
 
@@ -69,7 +75,11 @@ class Schema:
 
 def selected(store: Store, selectors: Sequence[str]) -> list[str]:
     """Return the models that `name`, `+name`, `name+` and `tag:name` stand for; all by default."""
-    models = store.values("SELECT relation FROM coverage ORDER BY ALL")
+    # What a BI tool holds is no SQL, and is in no warehouse.
+    models = store.values(
+        "SELECT relation FROM coverage EXCEPT SELECT node FROM property WHERE name = 'bi' "
+        "ORDER BY ALL"
+    )
     words = [word for selector in selectors for word in selector.split()]
     if not words:
         return models

@@ -12,7 +12,7 @@ import duckdb
 from duckdb.sqltypes import DuckDBPyType
 from sqlglot import exp
 
-from .bench import CannotRun, Change, TooSlow, Way
+from .bench import CannotRun, Change, Groups, TooSlow, Way
 from .queries import Query
 from .translation import for_duckdb
 
@@ -138,21 +138,22 @@ class DuckDBBench:
         outputs = sandbox.columns(sql)
         self.outputs = [name.lower() for name, _ in outputs]
         self.is_volatile = bool(_VOLATILE.search(sql))
+        self.has_windows = bool(query.tree.find(exp.Window))
         self._types = {
             relation: {name.lower(): kind for name, kind in sandbox.columns(f"FROM {table}")}
             for relation, table in tables.items()
         }
         self.inputs = {relation: list(types) for relation, types in self._types.items()}
         self._rows = f"({sql}) AS q({', '.join(f'c{at}' for at in range(len(outputs)))})"
-        self._hashes = "".join(
-            # The order of a sum changes a float's last digits.
-            f", sum(hash(printf('%.8g', c{at})))"
-            if kind.id in ("float", "double")
-            else f", sum(hash(c{at}))"
+        # The order of a sum changes a float's last digits.
+        self._values = [
+            f"printf('%.8g', c{at})" if kind.id in ("float", "double") else f"c{at}"
             for at, (_, kind) in enumerate(outputs)
-        )
+        ]
 
-    def measure(self, changes: Sequence[Change] = (), order: int = 0) -> Sequence[object]:
+    def measure(
+        self, changes: Sequence[Change] = (), order: int = 0, groups: Groups = ()
+    ) -> Sequence[object]:
         by_relation = defaultdict(list)
         for change in changes:
             by_relation[change.relation].append(change)
@@ -160,7 +161,9 @@ class DuckDBBench:
         for table in self._tables.values() if order else ():
             place = "-rowid" if order == 1 else f"hash(rowid + {order} * 7919)"
             steps.append(f"CREATE OR REPLACE TABLE {table} AS FROM {table} ORDER BY {place}")
-        steps.append(f"SELECT count(*){self._hashes} FROM {self._rows}")
+        hashed = [", ".join(self._values[at] for at in group) for group in groups] or self._values
+        hashes = "".join(f", sum(hash({values}))" for values in hashed)
+        steps.append(f"SELECT count(*){hashes} FROM {self._rows}")
         try:
             return self._sandbox.run(";".join(steps))[0]
         finally:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from .bench import Bench, CannotRun, Change, NotDeterministic, TooSlow, Way
+from .bench import REORDERINGS, Bench, CannotRun, Change, NotDeterministic, TooSlow, Way
 from .claims import STAR, Claims
+from .reassignment import has_ties, reassigned, regrouped
 
 # Every column is perturbed in these ways; the others are tried only to confirm an edge.
 BASIC_WAYS = (Way.NULL, Way.SHIFT, Way.SHUFFLE)
 RERUNS = 6
-REORDERINGS = 6
 
 
 @dataclass
@@ -130,11 +130,16 @@ class Experiment:
         """Columns with no claim should move nothing, so they are tried together until one does."""
         if len(sources) == 1:
             self._try(sources[0], way, ())
-        elif (
-            sources and self._moved([Change(*self._sources[s], way) for s in sources], ()) != set()
-        ):
+        elif sources and self._moves_any([Change(*self._sources[s], way) for s in sources]):
             self._search(sources[: len(sources) // 2], way)
             self._search(sources[len(sources) // 2 :], way)
+
+    def _moves_any(self, changes: list[Change]) -> bool:
+        if self._moved(changes, ()) != set():
+            return True
+        steady = [at for at, t in enumerate(self._targets) if t not in self._evidence.erratic]
+        may_hide = self._bench.has_windows and changes[0].way is Way.SHUFFLE
+        return may_hide and regrouped(self._bench, changes, [steady])[0]
 
     def _pairs(self, most: int) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Yield columns to make NULL, so that a source is not hidden behind them.
@@ -157,8 +162,10 @@ class Experiment:
     def _try(self, source: str, way: Way, context: tuple[Change, ...]) -> None:
         change = Change(*self._sources[source], way)
         evidence, names = self._evidence, self._names(source)
-        suspects = set()
-        for target in self._moved([change], context) or ():
+        suspects, moved = set(), self._moved([change], context)
+        if moved is not None and self._bench.has_windows and way is Way.SHUFFLE:
+            moved |= self._reassigned(change, moved)
+        for target in moved or ():
             evidence.movers.update(names)
             seen = {(name, target) for name in names}
             if target in self._starred:
@@ -172,6 +179,23 @@ class Experiment:
             evidence.not_deterministic |= self._unsteady(change, context) & suspects
             for target in suspects - evidence.not_deterministic:
                 evidence.unexplained[source, target] = way
+
+    def _reassigned(self, change: Change, moved: set[str]) -> set[str]:
+        source, evidence = f"{change.relation}.{change.column}", self._evidence
+        claimed = {t for name in self._names(source) for t in self._claims.targets.get(name, ())}
+        left_out = moved | evidence.not_deterministic
+        still = {at: target for at, target in enumerate(self._targets) if target not in left_out}
+        unclaimed = [at for at in still if still[at] not in claimed]
+        hoped = [at for at in still if still[at] in evidence.open_targets(source)]
+        found = []
+        with suppress(CannotRun):
+            found += reassigned(self._bench, change, unclaimed, hoped)
+            if self._claims.deciding.isdisjoint(self._names(source)):
+                copies = [at for at in unclaimed if still[at] in self._claims.copies]
+                others = [at for at in unclaimed if at not in copies]
+                for at in reassigned(self._bench, change, copies, others):
+                    found += [] if has_ties(self._bench, change, [*copies, at]) else [at]
+        return {still[at] for at in found}
 
     def _unsteady(self, change: Change, context: tuple[Change, ...]) -> set[str]:
         """Return the outputs that move when rows are merely stored in another order."""

@@ -46,7 +46,7 @@ def verify(store: Store, inputs: Inputs, request: Request, progress: Progress) -
     models = selected(store, request.select)
     warehouses = [] if request.synthetic else _reachable(store, inputs, request)
     schema = Schema(store)
-    written = statements(store, store.values("SELECT relation FROM coverage"))
+    written = statements(store, selected(store, ()))
     queries = Queries(Runnables(inputs), written)
     seed = request.seed
     gc.enable()  # This runs `with_room`, and makes much garbage.
@@ -57,7 +57,7 @@ def verify(store: Store, inputs: Inputs, request: Request, progress: Progress) -
             data = Synthetic(everything, schema, seed, rows, request.seconds)
         else:
             data = stack.enter_context(
-                closing(Real(warehouses, queries, seed, rows, request.seconds))
+                closing(Real(warehouses, queries, schema, seed, rows, request.seconds))
             )
         results = _check_all(store, claims_of(store, models), schema, queries, data, progress)
     checked = [result for result in results if isinstance(result, CheckedModel)]

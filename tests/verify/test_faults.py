@@ -7,6 +7,9 @@ SQL = """
     CREATE TABLE t (a INT, b INT, c INT, d INT, e INT);
     CREATE VIEW sums AS SELECT a + b AS total, c FROM t WHERE d > 0;
     CREATE VIEW counts AS SELECT a, count(*) AS n FROM t GROUP BY a;
+    CREATE TABLE u (id INT PRIMARY KEY, score INT, name TEXT);
+    CREATE VIEW ranks AS SELECT name, id + 1 AS next,
+        row_number() OVER (ORDER BY score, id) AS place FROM u;
 """
 
 
@@ -64,6 +67,12 @@ def test_an_invented_edge_is_not_exercised(tampered, invention):
     found = tampered(invention)
     assert (found.claimed, found.confirmed, found.unexplained) == (5, 4, 0)
     assert [edge.source for edge in found.models[0].edges if not edge.confirmed] == ["t.e"]
+
+
+def test_a_value_that_only_changes_rows_has_moved(project, tampered):
+    assert project.verify(synthetic=True, select="ranks").not_exercised == 0
+    found = tampered("DELETE FROM value_edge WHERE source = 'u.score'", "ranks")
+    assert movements(found) == {("u.score", "ranks.place")}
 
 
 def test_a_wrong_key_is_broken(tampered):

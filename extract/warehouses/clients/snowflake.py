@@ -4,6 +4,7 @@ import base64
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import product
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +13,7 @@ import snowflake.connector
 from ..metadata import Stored
 from .base import Client, Relations, add_columns, add_definitions, add_keys
 
+_KEYS = {"PRIMARY KEYS": "PRIMARY KEY", "UNIQUE KEYS": "UNIQUE"}
 _PASSED_ON = (
     *("user", "password", "warehouse", "role", "host", "protocol", "proxy_host", "proxy_port"),
     *("authenticator", "token", "workload_identity_provider", "workload_identity_entra_resource"),
@@ -110,9 +112,10 @@ class Warehouse(Client):
             ),
         )
         # The information schema names constraints, but not their columns.
-        for shown, kind in (("PRIMARY KEYS", "PRIMARY KEY"), ("UNIQUE KEYS", "UNIQUE")):
-            with self.tolerant(shown.lower()):
-                parts = self._shown(f"{shown} IN DATABASE {self.name(database)}")
+        schemas = sorted({schema for (schema, _), found in relations.items() if not found.is_view})
+        for schema, (shown, kind) in product(schemas, _KEYS.items()):
+            with self.tolerant(f"{shown.lower()} of {schema}"):
+                parts = self._shown(f"{shown} IN SCHEMA {self.name(database, schema)}")
                 parts.sort(key=lambda part: int(part["key_sequence"]))
                 named = itemgetter("schema_name", "table_name", "constraint_name")
                 add_keys(relations, ((*named(part), kind, part["column_name"]) for part in parts))

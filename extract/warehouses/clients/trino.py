@@ -1,8 +1,10 @@
 """Trino, through its client. It has no keys, and cannot say what has changed."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
+import requests
 from trino import auth, dbapi
 
 from ..connection import WarehouseError
@@ -16,7 +18,7 @@ class Warehouse(Client):
     def open(self) -> None:
         given = self.connection
         self.database = given.need("catalog", "database").lower()
-        credentials, certificate = self._credentials(), given.get("cert")
+        credentials = self._credentials()
         limit = {"query_max_run_time": f"{int(given.seconds) + 1}s"}
         connect: Any = dbapi.connect
         self.session = connect(
@@ -26,15 +28,21 @@ class Warehouse(Client):
             auth=credentials,
             # A password or token is never sent in the clear.
             http_scheme="https" if credentials else given.get("http_scheme") or "http",
-            verify=str(given.path(certificate))
-            if isinstance(certificate, str)
-            else certificate is not False,
+            http_session=self._http(),
             session_properties=(given.get("session_properties") or {}) | limit,
             request_timeout=given.seconds,
             source="konstruct",
             **{key: int(port) for key, port in given.given("port").items()},
             **given.given("http_headers", "roles", "client_tags"),
         )
+
+    def _http(self) -> Any:
+        session, trusted = requests.Session(), self.connection.get("cert")
+        if trusted is not None:
+            # Set on the session, it would give way to REQUESTS_CA_BUNDLE.
+            trusted = str(self.connection.path(trusted)) if isinstance(trusted, str) else trusted
+            session.request = partial(session.request, verify=trusted)
+        return session
 
     def _credentials(self) -> auth.Authentication | None:
         given = self.connection

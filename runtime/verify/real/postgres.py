@@ -13,7 +13,7 @@ import psycopg
 from sqlglot import ErrorLevel, exp
 
 from ...extraction import Stored, Wanted
-from ..bench import Bench, CannotRun, Change, TooSlow, Way
+from ..bench import Bench, CannotRun, Change, Groups, TooSlow, Way
 from ..duckdb_bench import literal, quoted
 from ..queries import Query, copy_name
 from .copies import MAX_CALCULATED
@@ -138,21 +138,23 @@ class _Bench:
         self.outputs = [name.lower() for name, _ in outputs]
         self.is_volatile = bool(_HARMLESS.search(sql.lower()))
         self._rows = f"({sql}) AS q({', '.join(f'c{at}' for at in range(len(outputs)))})"
-        texts = (
+        self.has_windows = bool(query.tree.find(exp.Window))
+        self._values = [
             f"to_char(c{at}, '9.9999EEEE')"
             if kind == "real"
             else f"to_char(c{at}, '9.9999999EEEE')"
             if kind == "double precision"
-            else f"ROW(c{at})::text"
+            else f"c{at}"
             for at, (_, kind) in enumerate(outputs)
-        )
-        self._hashes = "".join(f', sum(hashtextextended({text} COLLATE "C", 0))' for text in texts)
+        ]
 
-    def measure(self, changes: Sequence[Change] = (), order: int = 0) -> Sequence[object]:
+    def measure(
+        self, changes: Sequence[Change] = (), order: int = 0, groups: Groups = ()
+    ) -> Sequence[object]:
+        hashed = [", ".join(self._values[at] for at in group) for group in groups] or self._values
+        hashes = "".join(f', sum(hashtextextended(ROW({v})::text COLLATE "C", 0))' for v in hashed)
         inputs = self._copies.inputs(self._query, changes, order)
-        return list(
-            self._copies.run(f"{inputs}SELECT count(*){self._hashes} FROM {self._rows}")[1][0]
-        )
+        return list(self._copies.run(f"{inputs}SELECT count(*){hashes} FROM {self._rows}")[1][0])
 
     def repeats(self, outputs: Sequence[int]) -> bool:
         known = " AND ".join(f"c{at} IS NOT NULL" for at in outputs) or "true"

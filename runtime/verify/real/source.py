@@ -10,6 +10,7 @@ from ...errors import KonstructError
 from ...extraction import Client, Stored, Wanted, Warehouse, connect
 from ..bench import Bench, CannotRun
 from ..checker import Queries
+from ..claims import STAR, Schema
 from ..duckdb_bench import Sandbox
 from ..experiment import Experiment
 from ..queries import Query
@@ -47,11 +48,13 @@ class Real:
         self,
         warehouses: Sequence[Warehouse],
         queries: Queries,
+        schema: Schema,
         seed: int,
         rows: int,
         seconds: float,
     ) -> None:
         self._queries, self._seed, self._rows, self._seconds = queries, seed, rows, seconds
+        self._schema = schema
         self._now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
         self._open = ExitStack()
         self._warehouses: list[tuple[Warehouse, Client]] = []
@@ -83,7 +86,8 @@ class Real:
         # The first rows of one table may join nothing, where those of another do.
         for first in list(Links(statement).in_order(query.reads))[:MAX_SAMPLES] or [""]:
             with _reported(client), closing(self._copies(client)) as copies:
-                _Sampler(copies, warehouse, self._queries, self._rows).fill(statement, query, first)
+                sampler = _Sampler(copies, warehouse, self._queries, self._schema, self._rows)
+                sampler.fill(statement, query, first)
                 if start(copies.bench(query)).run(MAX_PARTNERS):
                     break
 
@@ -112,9 +116,11 @@ def _reported(client: Client) -> Iterator[None]:
 
 
 class _Sampler:
-    def __init__(self, copies: Copies, warehouse: Warehouse, queries: Queries, rows: int) -> None:
+    def __init__(
+        self, copies: Copies, warehouse: Warehouse, queries: Queries, schema: Schema, rows: int
+    ) -> None:
         self._copies, self._queries, self._rows = copies, queries, rows
-        self._stored = warehouse.relations
+        self._stored, self._schema = warehouse.relations, schema
         self._started: set[str] = set()
         self._done: set[str] = set()
 
@@ -123,11 +129,19 @@ class _Sampler:
         for relation in links.in_order([r for r in query.reads if r not in self._done], first):
             if relation in self._done:
                 continue
-            if stored := self._stored.get(relation):
+            if (stored := self._stored.get(relation)) and not self._is_outdated(relation, stored):
                 self._sample(relation, stored, self._wanted(relation, stored, links))
             else:
                 self._calculate(relation)
             self._done.add(relation)
+
+    def _is_outdated(self, relation: str, stored: Stored) -> bool:
+        """Say whether a model has gained a column since it was last run."""
+        gained = self._schema.columns[relation].keys() - {STAR, *map(str.lower, stored.columns)}
+        return bool(gained and self._creating(relation))
+
+    def _creating(self, relation: str) -> list[Statement]:
+        return [s for s in self._queries.written.get(relation, []) if s.action == "create"]
 
     def _sample(self, relation: str, stored: Stored, wanted: Wanted) -> None:
         # A warehouse may refuse to search a table that it will give the first rows of.
@@ -142,8 +156,7 @@ class _Sampler:
 
     def _calculate(self, relation: str) -> None:
         """An ephemeral model, or one that has not been run yet, is made from its own inputs."""
-        written = self._queries.written.get(relation, [])
-        creating = [statement for statement in written if statement.action == "create"]
+        creating = self._creating(relation)
         if not creating or relation in self._started:
             raise CannotRun(f"the warehouse does not have {relation}")
         self._started.add(relation)
