@@ -25,6 +25,7 @@ class Warehouse:
     dialect: str
     # By id.
     relations: dict[str, Stored]
+    records: dict[str, list[dict[str, str]]]
 
 
 class Repository:

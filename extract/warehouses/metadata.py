@@ -37,6 +37,10 @@ class Listing(msgspec.Struct):
     relations: list[Stored] = []
     # What went wrong when it was last asked.
     problems: list[str] = []
+    # For DuckDB, changes with the files and with what was asked of them.
+    version: str = ""
+    # What loaders keep about themselves there: rows of names, by table.
+    records: dict[str, list[dict[str, str]]] = {}
 
 
 class _Kept(msgspec.Struct):

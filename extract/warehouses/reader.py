@@ -3,12 +3,15 @@
 import os
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ..facts import Cause, InputError
 from ..inputs import Inputs
+from ..memo import fingerprint
 from ..settings import Settings
-from ..stamps import SETTINGS_FILE
+from ..stamps import SETTINGS_FILE, stamp
 from ..workspace import Workspace
-from .clients.duckdb import database_files
+from .clients.duckdb import IN_USE, database_files
 from .connection import KINDS, Connection, from_settings
 from .matching import Repository, Warehouse
 from .metadata import KEPT_FILE, Listing, keep, read_kept
@@ -33,23 +36,25 @@ def read_warehouses(workspace: Workspace, settings: Settings, inputs: Inputs) ->
         listing = kept.get(connection.name)
         if listing is None or connection.kind not in ("", listing.kind):
             listing = Listing(connection.kind)
-        if connection.is_local and not _has_files(connection, workspace):
-            # A profile's file is missing from every fresh clone, and that is no fault.
-            is_expected = connection.file == SETTINGS_FILE and not connection.unset
-            listing = Listing(connection.kind, problems=["its file is missing"] * is_expected)
-        elif connection.is_local or (settings.connect and connection.kind):
-            survey = Survey(connection, listing, repository.words, repository.databases)
-            listing = survey.listing()
+        if connection.is_local:
+            listing = _local(connection, listing, workspace, repository)
+        elif settings.connect and connection.kind:
+            listing = Survey(connection, listing, repository.words, repository.databases).listing()
         for problem in listing.problems:
             reason = f"the warehouse {connection.name}: {problem}"
             inputs.facts.gap(connection.file, 1, UNREAD, reason)
         if listing.relations or listing.problems:
             listings[connection.name] = listing
         relations = repository.identify(connection, listing)
-        inputs.warehouses.append(Warehouse(connection, KINDS.get(listing.kind, ""), relations))
+        dialect = KINDS.get(listing.kind, "")
+        inputs.warehouses.append(Warehouse(connection, dialect, relations, listing.records))
     for warehouse in inputs.warehouses:
         repository.learn(warehouse)
-    if listings != kept:
+    # No file changes when a program lets go of one, so such a build is made stale from the start.
+    is_in_use = any(p.endswith(IN_USE) for listing in listings.values() for p in listing.problems)
+    if is_in_use:
+        workspace.path(KEPT_FILE)
+    if is_in_use or listings != kept:
         keep(workspace.root, listings)
     workspace.path(KEPT_FILE)
 
@@ -63,9 +68,22 @@ def _connections(workspace: Workspace, settings: Settings, inputs: Inputs) -> It
         yield connection_of(project, workspace)
 
 
-def _has_files(connection: Connection, workspace: Workspace) -> bool:
-    files = [] if connection.unset else list(database_files(connection).values())
-    for file in files:
-        for path in (file, f"{file}.wal"):
-            workspace.path(os.path.relpath(path, workspace.root))
-    return any(map(os.path.isfile, files))
+def _local(
+    connection: Connection, kept: Listing, workspace: Workspace, repository: Repository
+) -> Listing:
+    files = {} if connection.unset else database_files(connection)
+    stamps = [
+        stamp(workspace.path(os.path.relpath(f"{file}{suffix}", workspace.root)))
+        for file in files.values()
+        for suffix in ("", ".wal")
+    ]
+    if not any(map(os.path.isfile, files.values())):
+        # A profile's file is missing from every fresh clone, and that is no fault.
+        is_expected = connection.file == SETTINGS_FILE and not connection.unset
+        return Listing(connection.kind, problems=["its file is missing"] * is_expected)
+    attached = {name.lower() for name in files}
+    version = fingerprint(stamps, list(files), connection.get("schemas"), connection.known_as)
+    if version == kept.version and not kept.problems:
+        return kept
+    listing = Survey(connection, kept, repository.words, attached).listing()
+    return replace(listing, version=version)

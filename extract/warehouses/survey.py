@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 
 from msgspec.structs import replace
 
+from ..loaders.records import SCHEMAS, read_records
 from .clients import connect
 from .clients.base import Client
 from .connection import Connection
@@ -64,9 +65,9 @@ class Survey:
             seen = f"{self._connection.known_as}." if self._connection.known_as else ""
             real = rf'(?<![\w.])(["`]?){re.escape(client.database)}\1\.'
             relation.definition = re.sub(real, seen, relation.definition, flags=re.I)
-        return Listing(
-            self._connection.kind, "" if is_secret else client.database, relations, self.problems
-        )
+        records = read_records(client, relations)
+        database = "" if is_secret else client.database
+        return Listing(self._connection.kind, database, relations, self.problems, records)
 
     def _read_database(self, client: Client, database: str) -> list[Stored]:
         kept = {(r.schema, r.name): r for r in self._kept.relations if r.database == database}
@@ -111,6 +112,8 @@ class Survey:
         name = schema.lower()
         if name in ("information_schema", "pg_catalog"):
             return False
+        if name in SCHEMAS and not self._named:
+            return True
         if self._named:
             own = name if database == client.database else None
             return own in self._named or f"{database.lower()}.{name}" in self._named

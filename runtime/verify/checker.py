@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError
 from functools import partial
+from threading import Event
 from typing import Protocol
 
 from ..extraction import Runnable, Runnables
@@ -47,8 +49,10 @@ class Queries:
 
 
 def check(
-    relation: str, claims: Claims, schema: Schema, queries: Queries, data: Data
+    relation: str, claims: Claims, schema: Schema, queries: Queries, data: Data, stop: Event
 ) -> CheckedModel:
+    if stop.is_set():
+        raise CancelledError
     written = queries.written.get(relation, [])
     evidence = Evidence(claims)
     columns = list(schema.columns[relation])
@@ -69,7 +73,7 @@ def check(
             for number, key in keys.items()
             if set(key) <= set(names)
         }
-        return Experiment(bench, targets, starred, places, evidence)
+        return Experiment(bench, targets, starred, places, evidence, stop)
 
     failures = []
     runnable = [statement for statement in written if statement.assigns]

@@ -1,8 +1,10 @@
 """Perturbs inputs, and compares what moves with what the lineage claims."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from threading import Event
 
 from .bench import REORDERINGS, Bench, CannotRun, Change, NotDeterministic, TooSlow, Way
 from .claims import STAR, Claims
@@ -47,8 +49,9 @@ class Experiment:
         stars: set[str],
         keys: dict[int, list[int]],
         evidence: Evidence,
+        stop: Event,
     ) -> None:
-        self._bench = bench
+        self._bench, self._stop = bench, stop
         # The column that each output is written to, and the outputs that a star stands for.
         self._targets = targets
         self._starred = stars
@@ -211,6 +214,8 @@ class Experiment:
 
     def _moved(self, changes: list[Change], context: tuple[Change, ...]) -> set[str] | None:
         """Return the outputs that `changes` move, or None if the query fails on them."""
+        if self._stop.is_set():
+            raise CancelledError
         try:
             before, after = self._baseline(context), self._bench.measure([*context, *changes])
         except TooSlow:

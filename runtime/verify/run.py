@@ -2,14 +2,16 @@
 
 import gc
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Event
 
 from ..answers.listing import gaps
 from ..errors import KonstructError
-from ..extraction import Inputs, Progress, Runnables, Warehouse
+from ..extraction import Inputs, Progress, Runnables, Warehouse, with_room
 from ..store import Store
 from .bench import CannotRun
 from .checker import Data, Queries, check
@@ -33,9 +35,18 @@ class Request:
     seed: int
     rows: int | None
     seconds: float
+    # Set when the caller is interrupted, which other threads do not see.
+    stop: Event = field(default_factory=Event)
 
 
 def verify(store: Store, inputs: Inputs, request: Request, progress: Progress) -> Verification:
+    try:
+        return with_room(lambda: _verify(store, inputs, request, progress))
+    finally:
+        request.stop.set()
+
+
+def _verify(store: Store, inputs: Inputs, request: Request, progress: Progress) -> Verification:
     rows = request.rows
     if rows is None:
         rows = SYNTHETIC_ROWS if request.synthetic else SAMPLED_ROWS
@@ -59,7 +70,8 @@ def verify(store: Store, inputs: Inputs, request: Request, progress: Progress) -
             data = stack.enter_context(
                 closing(Real(warehouses, queries, schema, seed, rows, request.seconds))
             )
-        results = _check_all(store, claims_of(store, models), schema, queries, data, progress)
+        checking = partial(check, schema=schema, queries=queries, data=data, stop=request.stop)
+        results = _check_all(store, claims_of(store, models), checking, data.is_parallel, progress)
     checked = [result for result in results if isinstance(result, CheckedModel)]
     edges = [edge.confirmed for model in checked for edge in model.edges]
     return Verification(
@@ -96,22 +108,21 @@ def _reachable(store: Store, inputs: Inputs, request: Request) -> list[Warehouse
 def _check_all(
     store: Store,
     claims: dict[str, Claims],
-    schema: Schema,
-    queries: Queries,
-    data: Data,
+    checking: Callable[[str, Claims], CheckedModel],
+    is_parallel: bool,
     progress: Progress,
 ) -> list[CheckedModel | SkippedModel]:
     unread = {gap.relation: gap.reason for gap in reversed(gaps(store, list(claims)))}
 
     def attempt(model: str) -> CheckedModel | SkippedModel:
         try:
-            return check(model, claims[model], schema, queries, data)
+            return checking(model, claims[model])
         except CannotRun as error:
             reason = str(error) or unread.get(model, "it has no query that could be read")
             return SkippedModel(model=model, reason=reason, edges=len(claims[model]))
 
     results = []
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS) if data.is_parallel else 1)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS) if is_parallel else 1)
     try:
         for result in pool.map(attempt, claims):
             results.append(result)

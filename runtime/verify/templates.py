@@ -38,8 +38,17 @@ def is_branches(node: exp.Expr) -> bool:
     return isinstance(node, exp.Anonymous) and node.name.lower() == templates.BRANCHES
 
 
+def listed_keys(node: exp.Expr) -> list[str]:
+    """Return the keys of PostgreSQL's `value #> '{a,b}'`."""
+    path = node.expression.this if isinstance(node.expression, exp.Cast) else node.expression
+    keys = [item.name for item in path.expressions] or path.name.strip("{}").split(",")
+    return [key.strip(' "') for key in keys]
+
+
 def json_path(node: exp.Expr) -> list[str] | None:
     """Return the keys that a JSON extraction follows, with "" for an element of an array."""
+    if isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar):
+        return ["" if key.isdigit() else key for key in listed_keys(node)]
     if not isinstance(node, exp.JSONExtract | exp.JSONExtractScalar):
         return None
     steps = node.expression.expressions if isinstance(node.expression, exp.JSONPath) else []

@@ -5,6 +5,7 @@ from datetime import datetime
 from sqlglot import ErrorLevel, exp
 
 from .bench import CannotRun
+from .templates import listed_keys
 
 _CLOCKS: dict[type, str] = {
     exp.CurrentDate: "DATE",
@@ -45,6 +46,10 @@ def _replacement(node: exp.Expr, now: datetime) -> exp.Expr | None:
         return exp.cast(moment, kind)
     if type(node) is exp.Cast and not isinstance(node.this, exp.Struct | exp.Array | exp.Literal):
         return exp.TryCast(**node.args)
+    if isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar):
+        pointer = "/" + "/".join(listed_keys(node))
+        name = "json_extract" + "_string" * isinstance(node, exp.JSONBExtractScalar)
+        return exp.Anonymous(this=name, expressions=[node.this, exp.Literal.string(pointer)])
     if isinstance(node, _FUSSY) and not node.find(*_NOT_IN_TRY):
         return exp.Anonymous(this="TRY", expressions=[node.copy()])
     return None

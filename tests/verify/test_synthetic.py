@@ -45,6 +45,7 @@ CONFIRMED = {
         "bigquery",
         "SELECT v.place.city AS city, tag FROM web.visits v, UNNEST(v.tags) AS tag WHERE tag = 'x'",
     ),
+    "pathed": ("postgres", "SELECT id, body #>> '{a,b}' AS b FROM docs WHERE body ->> 'c' = 'x'"),
     "starred": ("duckdb", "SELECT * FROM raw.events WHERE kind = 'click'"),
     "inserted": ("duckdb", "INSERT INTO archive (b, a) SELECT id AS a, note AS b FROM orders"),
 }

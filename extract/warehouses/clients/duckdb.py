@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ...stamps import stamp
 from ..connection import Connection, WarehouseError
 from ..metadata import Stored
 from .base import Client, Relations, add_columns, add_definitions, add_keys, add_references
+
+IN_USE = "is open in another program"
 
 
 def database_files(connection: Connection) -> dict[str, Path]:
@@ -43,12 +44,8 @@ class Warehouse(Client):
                     f"ATTACH {source} AS {self.name(name)} (READ_ONLY, TYPE duckdb)"
                 )
             except duckdb.Error as error:
-                is_locked = "lock" in str(error) or "conflict" in str(error)
-                reason = (
-                    "is open in another program"
-                    if is_locked
-                    else "is no DuckDB file that can be read"
-                )
+                is_locked = re.search("lock on file|already open|conflict", str(error), re.I)
+                reason = IN_USE if is_locked else "is no DuckDB file that can be read"
                 raise WarehouseError(f"{path.name} {reason}") from None
         self.session.execute("SET enable_external_access = false")
 
@@ -61,10 +58,7 @@ class Warehouse(Client):
     def relations(self, database: str, schemas: Sequence[str]) -> list[Stored]:
         tables = self._of(database, "schema_name, table_name, false FROM duckdb_tables()")
         views = self._of(database, "schema_name, view_name, true FROM duckdb_views()")
-        rows = [row for row in sorted([*tables, *views]) if row[0] in schemas]
-        file = self.files.get(database)
-        version = stamp(file) + stamp(Path(f"{file}.wal")) if file else ""
-        return [Stored("", schema, name, is_view, version) for schema, name, is_view in rows]
+        return [Stored("", *row) for row in sorted([*tables, *views]) if row[0] in schemas]
 
     def describe(self, database: str, relations: Relations) -> None:
         table = "schema_name, table_name"

@@ -260,7 +260,8 @@ def _nested(node: exp.Expr, this: _Slot, items: list[_Slot]) -> _Slot | None:
     if (path := json_path(node)) is not None:
         for step in path:
             this = this.vote("json", _SURE).part(step)
-        return this if isinstance(node, exp.JSONExtractScalar) else _Slot(parts=this.root.parts)
+        is_scalar = isinstance(node, exp.JSONExtractScalar | exp.JSONBExtractScalar)
+        return this if is_scalar else _Slot(parts=this.root.parts)
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
         return this.part(node.name.lower())
     if is_element(node) or isinstance(node, exp.Unnest):
