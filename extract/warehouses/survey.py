@@ -67,7 +67,7 @@ class Survey:
             relation.definition = re.sub(real, seen, relation.definition, flags=re.I)
         records = read_records(client, relations)
         database = "" if is_secret else client.database
-        return Listing(self._connection.kind, database, relations, self.problems, records)
+        return Listing(self._connection.kind, database, relations, self.problems, records=records)
 
     def _read_database(self, client: Client, database: str) -> list[Stored]:
         kept = {(r.schema, r.name): r for r in self._kept.relations if r.database == database}
