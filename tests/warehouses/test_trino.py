@@ -60,7 +60,7 @@ def configure(home, installed, plain, secure):
     request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=127.0.0.1"
     extension = ["-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run([program("openssl"), *request.split(), *extension], cwd=home, check=True)
-    hashed = hashlib.pbkdf2_hmac("sha256", SECRET.encode(), b"salt", 1000)
+    hashed = hashlib.pbkdf2_hmac("sha1", SECRET.encode(), b"salt", 1000)
     files = {
         "both.pem": (home / "key.pem").read_text() + (home / "cert.pem").read_text(),
         "passwords": f"reader:1000:{b'salt'.hex()}:{hashed.hex()}",

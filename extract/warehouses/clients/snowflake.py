@@ -89,14 +89,15 @@ class Warehouse(Client):
 
     def relations(self, database: str, schemas: Sequence[str]) -> list[Stored]:
         # LAST_ALTERED also moves when only rows change.
-        rows = self.rows(f"""
-            SELECT table_schema, table_name, table_type, last_ddl
-            FROM {self.name(database)}.information_schema.tables
-            WHERE table_schema IN ({self.listed(schemas)}) ORDER BY 1, 2""")
-        return [
-            Stored("", schema, name, "VIEW" in kind, str(changed or ""))
-            for schema, name, kind, changed in rows
-        ]
+        found = {
+            (schema, name): Stored("", schema, name, listing == "views", str(changed or ""))
+            for listing in ("tables", "views")
+            for schema, name, changed in self.rows(f"""
+                SELECT table_schema, table_name, last_ddl
+                FROM {self.name(database)}.information_schema.{listing}
+                WHERE table_schema IN ({self.listed(schemas)})""")
+        }
+        return [found[key] for key in sorted(found)]
 
     def describe(self, database: str, relations: Relations) -> None:
         source, among = f"{self.name(database)}.information_schema", self.among(relations)

@@ -6,7 +6,7 @@ from random import Random
 
 from ..bench import Bench, CannotRun, NotDeterministic, TooSlow
 from ..claims import STAR, Schema
-from ..duckdb_bench import DuckDBBench, Sandbox
+from ..duckdb_bench import DoesNotBind, DuckDBBench, Sandbox
 from ..experiment import Experiment
 from ..queries import Query, copy_name
 from ..structure import Statement
@@ -43,7 +43,12 @@ class Synthetic:
             names = {relation: copy_name(relation) for relation in query.reads}
             guessed = {relation: self._columns(relation) for relation in query.reads}
             sql = for_duckdb(query.tree, query.dialect, NOW)
-            tables = Fitting(sandbox, sql, guessed, names, self._shapes).tables()
+            try:
+                tables = Fitting(sandbox, sql, guessed, names, self._shapes).tables()
+            except DoesNotBind as error:
+                unknown = [relation for relation in guessed if STAR in guessed[relation]]
+                hint = f". Not all the columns of {unknown[0]} are known" if unknown else ""
+                raise CannotRun(f"{error}{hint * ('olumn' in error.message)}") from None
             experiment = start(DuckDBBench(sandbox, query, names, NOW, self._seed))
             pool = Pool(sandbox, (parsed(e) for e in statement.expressions if e.template))
             keys = {relation: self._schema.keys[relation].values() for relation in tables}
