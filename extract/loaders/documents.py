@@ -1,9 +1,11 @@
 """Configuration files, and values in them that may be of any shape."""
 
 import json
+import posixpath
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Any
 
 import yaml
@@ -25,8 +27,8 @@ class Documents:
         self.facts = facts
         # The files with a gap that could hide the loader of any source.
         self.unsure: set[str] = set()
-        # The SQL files that a loader runs against its source system.
-        self.queries: set[str] = set()
+        # The files that another names, and that are read as part of it.
+        self.included: set[str] = set()
 
     def gap(self, place: Place, cause: Cause, reason: str) -> None:
         self.facts.gap(*place, cause, reason)
@@ -34,6 +36,20 @@ class Documents:
 
     def text(self, file: str) -> str:
         return self.workspace.read(file, self.facts) or ""
+
+    def matching(self, folder: str, patterns: list[str]) -> list[str]:
+        """Return the files that fit globs which start at `folder`."""
+        found: list[str] = []
+        for pattern in patterns:
+            glob = posixpath.normpath(posixpath.join(folder, pattern))
+            forms = {glob, glob.replace("**/", "")}
+            found += [
+                file
+                for file in self.workspace.files
+                if any(fnmatchcase(file, form) for form in forms)
+                if "**" in glob or file.count("/") == glob.count("/")
+            ]
+        return list(dict.fromkeys(found))
 
     def load(self, file: str) -> Any:
         return self.parse(self.text(file), file, file.endswith(".json"))

@@ -110,7 +110,7 @@ class Marked:
         models = {
             row.get("model_name", "")
             for warehouse in self._inputs.warehouses
-            for table, rows in getattr(warehouse, "records", {}).items()
+            for table, rows in warehouse.records.items()
             for row in (rows if table.endswith(".hightouch_audit.sync_runs") else ())
         }
         tables = Tables(self._relations.ids if models else ())

@@ -40,7 +40,7 @@ MARKS = (
     Marks("singer", columns=_SINGER),
     Marks("sling", "slingdata", "_sling_*"),
     Marks("dms", "awsdms databasemigrationservice", tables="awsdms_*"),
-    Marks("lakeflow", "lakeflowconnect"),
+    Marks("lakeflow"),
     Marks("hevo", "hevodata", "__hevo*"),
     Marks("datastream", columns="datastream_metadata"),
     Marks("openflow", columns="_snowflake_inserted_at _snowflake_updated_at _snowflake_deleted"),
@@ -68,7 +68,9 @@ MARKS = (
     Marks("adf", "datafactory"),
 )
 
-_OWN = tuple({name for marks in MARKS for name in f"{marks.columns} {marks.tables}".split()})
+_OWN = {name for marks in MARKS for name in f"{marks.columns} {marks.tables}".split()}
+# Lakeflow keeps history in these, but so does every other Databricks pipeline.
+_OWN |= {"__start_at", "__end_at"}
 _OWN_STARTS = tuple(name.removesuffix("*") for name in _OWN if name.endswith("*"))
 
 

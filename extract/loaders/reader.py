@@ -20,7 +20,7 @@ def read_loaders(workspace: Workspace, inputs: Inputs) -> None:
     syncs: list[Sync] = []
     unsure: set[str] = set()
     files = find_files(workspace, inputs.claimed)
-    if files or any(getattr(warehouse, "records", {}) for warehouse in inputs.warehouses):
+    if files or any(warehouse.records for warehouse in inputs.warehouses):
         from .documents import Documents
         from .tools import configured_syncs
 
@@ -35,9 +35,12 @@ def _declare_tasks(syncs: list[Sync], facts: Facts) -> None:
     uses: Counter[str] = Counter()
     for sync in syncs:
         task = f"{sync.tool}.{slug(sync.name) or 'sync'}"
-        uses[task] += 1
-        sync.task = task if uses[task] == 1 else f"{task}_{uses[task]}"
-        facts.add("declared_task", sync.task, sync.tool, "sync", *sync.place)
+        if not (sync.is_part and uses[task]):
+            uses[task] += 1
+            task += f"_{uses[task]}" if uses[task] > 1 else ""
+            facts.add("declared_task", task, sync.tool, "sync", *sync.place)
+        for variant in (sync, *sync.variants):
+            variant.task = task
 
 
 def _declare_columns(syncs: list[Sync], inputs: Inputs) -> None:

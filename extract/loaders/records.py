@@ -75,7 +75,7 @@ def _text(column: str, value: Any) -> str:
     # Hints in a dlt schema can quote data.
     tables: dict[str, Any] = {
         name: {key: table[key] for key in ("resource", "parent") if key in table}
-        | {"columns": {c: {} for c in table.get("columns", ())}}
+        | {"columns": {c: {"data_type": a.get("data_type")} for c, a in table["columns"].items()}}
         for name, table in json.loads(value)["tables"].items()
     }
     return json.dumps(tables)

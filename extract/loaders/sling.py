@@ -130,7 +130,7 @@ class Replication:
             files = self._documents.workspace.files
             file = next((f for f in (path, posixpath.normpath(near)) if f in files), None)
             sql = self._documents.text(file) if file else ""
-            self._documents.queries.update(filter(None, [file]))
+            self._documents.included.update(filter(None, [file]))
         found = sql and queries.query(_without_placeholders(sql, key), self.sync.kind, self.sync)
         stream.query = found or ""
         if not found:

@@ -36,6 +36,7 @@ class Linker:
 
     def links(self, syncs: list[Sync]) -> list[Link]:
         """A table that one sync names is not guessed for another."""
+        syncs = [max([s, *s.variants], key=self._fit) if s.variants else s for s in syncs]
         found = [link for sync in syncs for link in self._listed(sync)]
         named = {link.target for link in found if not link.doubt}
         for sync in syncs:
@@ -53,6 +54,13 @@ class Linker:
             source = link.stream.query or link.sync.source_id(link.stream.source)
             seen.setdefault((link.sync.task, source, link.target), link)
         return list(seen.values())
+
+    def _fit(self, sync: Sync) -> tuple[int, int]:
+        """Count the tables that it fills for sure, and those that it may."""
+        matches = [self._loadable.find(stream.destination) for stream in sync.streams]
+        doubts = [doubt for ids, doubt in matches if len(ids) == 1]
+        doubts += [doubt for *_, doubt in self._loadable.guesses(sync)]
+        return doubts.count(""), len(doubts)
 
     def _listed(self, sync: Sync) -> Iterator[Link]:
         streams = list(sync.streams)

@@ -143,6 +143,10 @@ class Sync:
     outward: Callable[[Name], Iterable[Stream]] | None = None
     # The destination is an application or a file, and so none of the known tables.
     is_outward: bool = False
+    # The same sync in other environments. The one that fits the known tables best is taken.
+    variants: list["Sync"] = field(default_factory=list)
+    # Its task is shared with the other parts of its name, each of which has another source.
+    is_part: bool = False
     # Settled once all syncs are known.
     task: str = ""
 

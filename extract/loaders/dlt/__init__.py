@@ -1,0 +1,1 @@
+"""dlt: its pipelines in Python, and its schemas."""

@@ -1,0 +1,1 @@
+"""Fivetran: Terraform, and the lineage tables of its Platform Connector."""
