@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from os.path import commonprefix
 from typing import NamedTuple
 
 from ..python.text import HOLE, has_hole
@@ -16,14 +17,16 @@ class Match(NamedTuple):
 
 
 class Tables:
-    def __init__(self, ids: Iterable[str]) -> None:
+    def __init__(self, ids: Iterable[str], files: Mapping[str, str] | None = None) -> None:
+        """`files` has the file that declares each."""
+        self._files = files or {}
         self.names = {id: Name.of(id) for id in sorted(ids)}
         self._by_table = defaultdict(list)
         for id, name in self.names.items():
             self._by_table[name.table].append(id)
 
-    def find(self, wanted: Name) -> Match:
-        """Return the tables that `wanted` may be, keeping to those that fit best."""
+    def find(self, wanted: Name, near: str = "") -> Match:
+        """Return the tables that `wanted` may be, keeping to the best fits nearest to a file."""
         if not is_given(wanted.table):
             return Match([])
         ranked = defaultdict(list)
@@ -33,7 +36,8 @@ class Tables:
         if not ranked:
             return Match([])
         rank = min(ranked)
-        return Match(ranked[rank], _DOUBTS[rank])
+        shared = {id: _shared_folders(self._files.get(id, ""), near) for id in ranked[rank]}
+        return Match([id for id in shared if shared[id] == max(shared.values())], _DOUBTS[rank])
 
     def guesses(self, sync: Sync) -> Iterator[tuple[int, str, Stream, str]]:
         """Yield each wildcard's number, a table that it fills, the stream, and any doubt."""
@@ -42,13 +46,17 @@ class Tables:
                 for stream in wildcard.guess(name):
                     # Without a schema, `*` would claim every table that there is.
                     if _narrows(stream.destination.schema) and name.schema:
-                        match = self.find(stream.destination)
+                        match = self.find(stream.destination, sync.place.file)
                         if match.ids == [id]:
                             yield number, id, stream, match.doubt
                             break
 
 
 _DOUBTS = ("", "", "the SQL gives it no schema", "the database differs", "its schema is not known")
+
+
+def _shared_folders(file: str, other: str) -> int:
+    return len(commonprefix([file.split("/")[:-1], other.split("/")[:-1]]))
 
 
 def _rank(wanted: Name, known: Name) -> int | None:

@@ -51,7 +51,7 @@ def _declare_columns(syncs: list[Sync], inputs: Inputs) -> None:
     built = {id for id, kind in kinds if kind != "source"}
     ids = {id for id, _ in kinds} | set(_read_by_scripts(inputs))
     tables = {table.id: table for table in sorted(inputs.tables, key=lambda t: t.complete)}
-    for link in Linker(Relations(ids, built, (), lambda _: []), Facts()).links(syncs):
+    for link in Linker(Relations(ids, built, (), lambda _: []), _files(inputs), Facts()).links(syncs):
         record, known = link.stream.record, tables.get(link.target, Table(link.target))
         listed = {n.lower(): record.types.get(n.lower(), "") for n, s in record.fields.items() if s}
         if listed and link.target in ids - built and not known.complete:
@@ -59,6 +59,10 @@ def _declare_columns(syncs: list[Sync], inputs: Inputs) -> None:
             tables[link.target] = Table(link.target, columns)
             inputs.tables[:] = [table for table in inputs.tables if table.id != link.target]
             inputs.tables.append(tables[link.target])
+
+
+def _files(inputs: Inputs) -> dict[str, str]:
+    return {str(id): str(file) for id, _, file, _ in inputs.facts.rows["declared"]}
 
 
 def _read_by_scripts(inputs: Inputs) -> Iterator[str]:
@@ -76,7 +80,7 @@ def _close(
     facts, loaded = inputs.facts, set()
     scripts: list[Script] = []
     if syncs or unsure:
-        linker = Linker(relations, facts)
+        linker = Linker(relations, _files(inputs), facts)
         stated = {id for id, name, _ in facts.rows["property"] if name == "loader"}
         for link in linker.links(syncs):
             loaded.add(link.target)

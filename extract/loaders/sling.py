@@ -67,7 +67,8 @@ class Replication:
             r"\{\s*stream[_.](?:table|name|file_name)", text(config.get("object"))
         )
         if is_pattern and names_each and not is_on(config.get("single")):
-            wording = f"{_without_login(key)} into {self._stream(key, config, line).destination}"
+            into = str(self._stream(key.replace("*", _TABLE), config, line).destination)
+            wording = f"{_without_login(key)} into {into.replace(_TABLE, '*')}"
             guess = partial(self._guess, key, config, line)
             self.sync.wildcards.append(Wildcard(guess, wording, line))
             return

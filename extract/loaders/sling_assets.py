@@ -7,7 +7,7 @@ from ..python.evaluator import MAX_STEPS, Evaluator
 from ..python.files import Files
 from ..python.text import hole
 from ..python.values import PASS, Call, Library, Unknown, options
-from .documents import Documents, first
+from .documents import Documents, first, text
 from .sling import Replication
 from .syncs import Name, Sync
 
@@ -22,7 +22,8 @@ class _Sling(Library):
             self.replications.append(call)
         elif callee.last == "SlingConnectionResource":
             name = Name(first(call.kwargs, "database"), first(call.kwargs, "schema"), "")
-            self.connections.setdefault(first(call.kwargs, "name"), name)
+            for option in options(call.kwargs.get("name")):
+                self.connections.setdefault(text(option), name)
         return PASS
 
 
@@ -36,9 +37,16 @@ def read_code(documents: Documents, entries: list[str]) -> Iterator[Sync]:
         # One that is given as a path is read as a file of its own.
         given = [c for c in options(call.kwargs.get("replication_config")) if isinstance(c, dict)]
         variants = [
-            Replication(documents, c, call.place, "", library.connections.get(c["target"])).sync
-            for c in map(_plain, given)
-            if isinstance(c.get("streams"), dict) and isinstance(c.get("target"), str)
+            Replication(
+                documents,
+                _plain(config) | {"target": target},
+                call.place,
+                "",
+                library.connections.get(target),
+            ).sync
+            for config in given
+            for target in options(config.get("target"))
+            if isinstance(config.get("streams"), dict) and isinstance(target, str)
         ]
         if variants:
             variants[0].variants = variants[1:]

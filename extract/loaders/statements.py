@@ -1,6 +1,7 @@
 """Links each stream to the table that it fills, and writes it as the INSERT that it amounts to."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..facts import Cause, Facts
@@ -26,10 +27,10 @@ class Link(NamedTuple):
 
 
 class Linker:
-    def __init__(self, relations: Relations, facts: Facts) -> None:
+    def __init__(self, relations: Relations, files: Mapping[str, str], facts: Facts) -> None:
         self._relations = relations
         self._facts = facts
-        self._loadable = Tables(id for id in relations.ids if id not in relations.built)
+        self._loadable = Tables((id for id in relations.ids if id not in relations.built), files)
         self._built = Tables(relations.built)
         # The files with a gap that could hide the loader of any source.
         self.unsure: set[str] = set()
@@ -57,7 +58,7 @@ class Linker:
 
     def _fit(self, sync: Sync) -> tuple[int, int]:
         """Count the tables that it fills for sure, and those that it may."""
-        matches = [self._loadable.find(stream.destination) for stream in sync.streams]
+        matches = [self._loadable.find(stream.destination, sync.place.file) for stream in sync.streams]
         doubts = [doubt for ids, doubt in matches if len(ids) == 1]
         doubts += [doubt for *_, doubt in self._loadable.guesses(sync)]
         return doubts.count(""), len(doubts)
@@ -68,10 +69,11 @@ class Linker:
             streams += (s for name in self._built.names.values() for s in sync.outward(name))
         for stream in streams:
             link, name = Link(sync, stream, _new_id(sync, stream.destination)), stream.destination
-            ids, doubt = ([], "") if sync.is_outward else self._loadable.find(name)
+            ids, doubt = ([], "") if sync.is_outward else self._loadable.find(name, sync.place.file)
             if not is_given(name.table) or has_hole(stream.source.table):
                 reason = f"the table {name if name.table else stream.source} is not known"
-                self._gap(link.place, causes.UNKNOWN_NAME, reason)
+                if not stream.is_optional:
+                    self._gap(link.place, causes.UNKNOWN_NAME, reason)
             elif len(ids) == 1:
                 yield link._replace(target=ids[0], doubt=doubt)
             elif not stream.is_optional:
@@ -114,7 +116,7 @@ class Linker:
             reason = f"{stream.destination} is taken to be {target}, though {link.doubt}"
             doubts.append((causes.ASSUMED_TABLE, reason))
         columns = self._columns(link, source)
-        if columns.keys() <= {STAR} and not (stream.query or stream.record.filters or columns):
+        if not (columns or stream.query or stream.record.filters):
             add("depends_on", target, source, *place)
             add("task_names", sync.task, "reads", source)
             for cause, reason in doubts:
@@ -174,4 +176,4 @@ def dotted(id: str) -> str:
 def _new_id(sync: Sync, name: Name) -> str:
     if sync.is_outward or not is_given(name.schema):
         return sync.target_id(Name("", name.schema, name.table))
-    return ".".join(part.lower() for part in name if is_given(part))
+    return ".".join(re.sub(r"[.\s]+", "_", part.lower()) for part in name if is_given(part))

@@ -93,7 +93,9 @@ def _streams(
     stream.record.respell(_spelled)
     yield stream
     fields = [f"{quoted(name)} := {sql}" for name, sql in stream.record.fields.items() if sql]
-    payload = f"STRUCT_PACK({', '.join(fields)})" if fields else source_field("*")
+    rest = None if stream.record.types else stream.record.get("*")
+    fields += [f"others := {rest}"] if fields and rest else []
+    payload = f"STRUCT_PACK({', '.join(fields)})" if fields else rest
     for raw in raw_names(target):
         record = Record({PAYLOAD: payload}, filters=stream.record.filters)
         yield Stream(stream.source, raw, line, record, is_optional=True)
@@ -131,7 +133,7 @@ def _apply(mapper: Any, stream: Stream) -> None:
     elif kind == "hashing":
         record.rename(field, new, _HASHES.get(first(config, "method").upper(), "HASH({})"))
     elif kind == "encryption":
-        record.rename(field, new, "ENCRYPT({})")
+        record.rename(field, new, "ENCRYPTED({})")
     elif kind == "field-filtering":
         record.set(field, None)
     elif kind == "row-filtering" and (test := _condition(at(config, "conditions"), record)):

@@ -16,6 +16,9 @@ from .library import Dlt, Pipeline, Resource, Source
 from .naming import SEPARATOR, Shape, stream_of, table_name
 from .schemas import Schema
 
+# These say how a system is read, and not which.
+_GENERIC = ("sql_database", "rest_api", "filesystem", "source")
+
 
 def read_pipelines(
     documents: Documents, entries: list[str], schemas: list[Schema]
@@ -31,7 +34,7 @@ def read_pipelines(
         for pipeline in library.pipelines:
             for source, dataset, place in pipeline.runs:
                 name = pipeline.name if is_given(pipeline.name) else source.name
-                system = source.name if is_given(source.name) else name
+                system = source.name if is_given(source.name) and source.name not in _GENERIC else name
                 new = Sync("dlt", name, pipeline.place, system, is_part=True)
                 run = _Run(ev, syncs.setdefault((name, system), new), source, dataset, place)
                 used += run.add(schemas, pipeline)
@@ -152,6 +155,9 @@ class _Run:
     def _guess(self, table: Name) -> Iterator[Stream]:
         """Any list in the data makes a table of its own."""
         root, _, path = table.table.partition(SEPARATOR)
+        unnamed = [name for name in self._roots if not is_given(name)]
+        if root not in self._roots and len(unnamed) == 1 and not self._source.is_open:
+            root = unnamed[0]
         if root in self._roots or (self._source.is_open and root not in self._source.resources):
             yield self._stream(table.table, root, _lists(self._roots.get(root), path), {}, root)
 

@@ -87,7 +87,8 @@ class _Run:
         if patterns and self.sync.is_outward and is_analytic(self.sync.kind):
             self.sync.outward = self._reading
         elif patterns:
-            wording = f"{', '.join(patterns)} into {self._destination('*')}"
+            into = self._loader.name if self.sync.is_outward else self._destination("*")
+            wording = f"{', '.join(patterns)} into {into}"
             self.sync.wildcards.append(Wildcard(self._guess, wording, self.sync.place.line))
 
     def _is_selected(self, stream: str) -> bool:
