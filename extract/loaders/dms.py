@@ -97,15 +97,16 @@ class _Mapping:
         self._excluded = [rule for rule in selections if rule.get("rule-action") == "exclude"]
         for rule in selections:
             schema, table = _located(rule, "schema"), _located(rule, "table")
-            if rule.get("rule-action") == "exclude":
+            if rule.get("rule-action") not in ("include", "explicit"):
                 continue
             if rule.get("rule-action") == "explicit" or not re.search(r"%|\[[^_]", schema + table):
                 names = (name.replace("[_]", "_") for name in (schema, table))
                 sync.streams += self._streams(rule, *names)
             else:
                 line = sync.place.line if file else max(line_of(rule), self._line)
-                wildcard = Wildcard(partial(self._guess, rule), f"{schema}.{table}", line)
-                sync.wildcards.append(wildcard)
+                is_loose = schema == "%" and not target.schema
+                guess = partial(self._guess, rule)
+                sync.wildcards.append(Wildcard(guess, f"{schema}.{table}", line, is_loose))
 
     def _streams(self, rule: _Rule, schema: str, table: str) -> Iterator[Stream]:
         if any(_locates(excluded, schema, table) for excluded in self._excluded):

@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from ..inputs import Inputs, Relations, Script
-from .marks import Marks, marking, named_by, owns
+from .airbyte.raw import PAYLOAD, raw_names
+from .marks import Marks, is_mark, marking, named_by, owns
 from .matching import Tables
 from .statements import dotted
 from .syncs import Name, literal, quoted, slug
@@ -28,20 +29,21 @@ class Marked:
         }
         self._stored = {id: s for w in inputs.warehouses for id, s in w.relations.items()}
         self._beside = defaultdict(set)
-        for id in [*relations.ids, *self._stored]:
+        self._known = {*relations.ids, *self._stored}
+        for id in self._known:
             owner, _, table = id.rpartition(".")
             self._beside[owner].add(table)
 
     def record(self, configured: Collection[str]) -> list[Script]:
         relations = self._relations
         scripts: list[Script] = []
-        for id in sorted({*relations.ids, *self._stored}):
+        for id in sorted(self._known):
             if id in configured or id in relations.built or id in relations.written:
                 continue
-            name, stated = Name.of(id), named_by(self._settings.get((id, "loader"), ""))
+            name = Name.of(id)
             if id not in relations.ids:
                 self._record_unread(id, name)
-            elif marks := stated or self._marks(id, name):
+            elif marks := self._marks(id, name):
                 task = self._task(marks, name.schema, id)
                 is_read = marks.is_reverse and not owns(marks, name.schema, name.table)
                 self._facts.add("task_names", task, "reads" if is_read else "writes", id)
@@ -52,7 +54,13 @@ class Marked:
         self._record_reverse_reads()
         return scripts
 
+    def tool_of(self, id: str) -> str:
+        marks = self._marks(id, Name.of(id))
+        return marks.tool if marks else ""
+
     def _marks(self, id: str, name: Name) -> Marks | None:
+        if stated := named_by(self._settings.get((id, "loader"), "")):
+            return stated
         if id in self._stored and self._stored[id].is_view and not name.schema.startswith("census"):
             return None
         beside = self._beside[id.rpartition(".")[0]]
@@ -86,13 +94,9 @@ class Marked:
 
     def _from_raw_table(self, id: str, name: Name, task: str) -> Iterator[Script]:
         """Airbyte makes each column of a final table from the payload of its raw table."""
-        from .airbyte.raw import PAYLOAD, raw_names
-        from .marks import is_mark
-
-        known = {*self._relations.ids, *self._stored}
         raws = (".".join(filter(None, raw)) for raw in raw_names(name))
         columns = [c for c in self._relations.columns(id) if not is_mark(c) and c != "*"]
-        if (raw := next((raw for raw in raws if raw in known), None)) and columns:
+        if (raw := next((raw for raw in raws if raw in self._known), None)) and columns:
             items = ", ".join(f"{PAYLOAD} ->> {literal(column)}" for column in columns)
             names = ", ".join(map(quoted, columns))
             sql = f"INSERT INTO {dotted(id)} ({names}) SELECT {items} FROM {dotted(raw)}"

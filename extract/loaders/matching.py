@@ -48,10 +48,11 @@ class Tables:
                     if _narrows(stream.destination.schema) and name.schema:
                         match = self.find(stream.destination, sync.place.file)
                         if match.ids == [id]:
-                            yield number, id, stream, match.doubt
+                            yield number, id, stream, match.doubt or _LOOSE * wildcard.is_loose
                             break
 
 
+_LOOSE = "it is only a wildcard over every schema that selects it"
 _DOUBTS = ("", "", "the SQL gives it no schema", "the database differs", "its schema is not known")
 
 

@@ -51,7 +51,9 @@ def _declare_columns(syncs: list[Sync], inputs: Inputs) -> None:
     built = {id for id, kind in kinds if kind != "source"}
     ids = {id for id, _ in kinds} | set(_read_by_scripts(inputs))
     tables = {table.id: table for table in sorted(inputs.tables, key=lambda t: t.complete)}
-    for link in Linker(Relations(ids, built, (), lambda _: []), _files(inputs), Facts()).links(syncs):
+    for link in Linker(Relations(ids, built, (), lambda _: []), _files(inputs), Facts()).links(
+        syncs
+    ):
         record, known = link.stream.record, tables.get(link.target, Table(link.target))
         listed = {n.lower(): record.types.get(n.lower(), "") for n, s in record.fields.items() if s}
         if listed and link.target in ids - built and not known.complete:
@@ -79,8 +81,10 @@ def _close(
 ) -> list[Script]:
     facts, loaded = inputs.facts, set()
     scripts: list[Script] = []
+    marked = Marked(inputs, relations, {sync.task for sync in syncs})
     if syncs or unsure:
         linker = Linker(relations, _files(inputs), facts)
+        linker.marked_by = marked.tool_of
         stated = {id for id, name, _ in facts.rows["property"] if name == "loader"}
         for link in linker.links(syncs):
             loaded.add(link.target)
@@ -94,7 +98,7 @@ def _close(
         # "" records that a gap in the file hides nothing else.
         for file in unsure | linker.unsure | {sync.place.file for sync in syncs}:
             facts.add("may_touch", file, "")
-    scripts += Marked(inputs, relations, {sync.task for sync in syncs}).record(loaded)
+    scripts += marked.record(loaded)
     _declare_dags(facts)
     return scripts
 

@@ -1,7 +1,7 @@
 """Links each stream to the table that it fills, and writes it as the INSERT that it amounts to."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..facts import Cause, Facts
@@ -13,6 +13,7 @@ from .matching import Tables
 from .syncs import ROW, Name, Stream, Sync, is_analytic, is_given, quoted
 
 STAR = "*"
+_ALIKE = {"meltano": ("singer", "stitch", "airbyte")}
 
 
 class Link(NamedTuple):
@@ -29,6 +30,8 @@ class Link(NamedTuple):
 class Linker:
     def __init__(self, relations: Relations, files: Mapping[str, str], facts: Facts) -> None:
         self._relations = relations
+        # The tool that a table's own marks show, or "".
+        self.marked_by: Callable[[str], str] = lambda _: ""
         self._facts = facts
         self._loadable = Tables((id for id in relations.ids if id not in relations.built), files)
         self._built = Tables(relations.built)
@@ -58,7 +61,9 @@ class Linker:
 
     def _fit(self, sync: Sync) -> tuple[int, int]:
         """Count the tables that it fills for sure, and those that it may."""
-        matches = [self._loadable.find(stream.destination, sync.place.file) for stream in sync.streams]
+        matches = [
+            self._loadable.find(stream.destination, sync.place.file) for stream in sync.streams
+        ]
         doubts = [doubt for ids, doubt in matches if len(ids) == 1]
         doubts += [doubt for *_, doubt in self._loadable.guesses(sync)]
         return doubts.count(""), len(doubts)
@@ -86,6 +91,8 @@ class Linker:
     def _guessed(self, sync: Sync, taken: set[str]) -> Iterator[Link]:
         used = set()
         for number, id, stream, doubt in () if sync.is_outward else self._loadable.guesses(sync):
+            if self.marked_by(id) not in ("", sync.tool, *_ALIKE.get(sync.tool, ())):
+                continue
             used.add(number)
             if id not in taken and not is_mark(Name.of(id).table):
                 taken.add(id)

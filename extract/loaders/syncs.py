@@ -125,6 +125,8 @@ class Wildcard:
     # What it selects, in words.
     wording: str
     line: int
+    # It fits a table of any schema, so that a table's name is little evidence.
+    is_loose: bool = False
 
 
 @dataclass

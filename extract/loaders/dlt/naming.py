@@ -92,6 +92,7 @@ def stream_of(
         return _access(row, shape.follow(name)[0] or [name])
 
     names = [name for name in types or shape.leaves(is_list=False) if not is_mark(name)]
+    names += ["value"] if lists and shape.is_scalar and "value" not in names else []
     record = Record({name: others(name) for name in names}, others, dict(types))
     return Stream(source, destination, line, record, joins="".join(joins))
 

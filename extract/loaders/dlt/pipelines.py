@@ -34,7 +34,9 @@ def read_pipelines(
         for pipeline in library.pipelines:
             for source, dataset, place in pipeline.runs:
                 name = pipeline.name if is_given(pipeline.name) else source.name
-                system = source.name if is_given(source.name) and source.name not in _GENERIC else name
+                system = (
+                    source.name if is_given(source.name) and source.name not in _GENERIC else name
+                )
                 new = Sync("dlt", name, pipeline.place, system, is_part=True)
                 run = _Run(ev, syncs.setdefault((name, system), new), source, dataset, place)
                 used += run.add(schemas, pipeline)
