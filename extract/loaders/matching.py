@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from os.path import commonprefix
 from typing import NamedTuple
 
 from ..python.text import HOLE, has_hole
@@ -57,7 +56,7 @@ _DOUBTS = ("", "", "the SQL gives it no schema", "the database differs", "its sc
 
 
 def _shared_folders(file: str, other: str) -> int:
-    return len(commonprefix([file.split("/")[:-1], other.split("/")[:-1]]))
+    return sum(other.startswith(file[: at + 1]) for at, char in enumerate(file) if char == "/")
 
 
 def _rank(wanted: Name, known: Name) -> int | None:

@@ -47,6 +47,14 @@ def query(sql: str, dialect: str, sync: Sync) -> str | None:
     return _written(tree)
 
 
+def outputs(written: str) -> list[str]:
+    """Return the names that a result of `query` gives its columns."""
+    tree = _parse(written, "duckdb")
+    return (
+        [n for n in tree.named_selects if n not in ("", "*")] if isinstance(tree, exp.Query) else []
+    )
+
+
 def _parse(sql: str, dialect: str) -> exp.Expr | None:
     try:
         return parse_one(without_secrets(sql.rstrip("; \n")), dialect=dialect)

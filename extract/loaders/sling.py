@@ -105,6 +105,8 @@ class Replication:
         if sql := text(config.get("sql")):
             self._set_query(stream, sql, key)
         _select(stream, texts(config.get("select")), self.sync.kind)
+        for name in queries.outputs(stream.query) if stream.query else ():
+            stream.record.set(name, stream.record.get(name))
         if where := text(config.get("where")):
             if test := queries.expression(_without_placeholders(where, key), self.sync.kind):
                 stream.record.filters.append(test)
@@ -139,7 +141,6 @@ class Replication:
 
 
 def _select(stream: Stream, items: list[str], dialect: str) -> None:
-    record = stream.record
     wanted = [item for item in items if not item.startswith(("-", "@"))]
     patterns = [item.lower() for item in wanted if "*" in item and "(" not in item]
     unwanted = [_unquoted(item[1:]).lower() for item in items if item.startswith("-")]

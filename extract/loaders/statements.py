@@ -10,7 +10,7 @@ from ..python.text import has_hole, shown
 from . import causes
 from .marks import is_mark
 from .matching import Tables
-from .syncs import ROW, Name, Stream, Sync, is_analytic, is_given, quoted
+from .syncs import ROW, Name, Stream, Sync, is_analytic, is_given, quoted, source_field
 
 STAR = "*"
 _ALIKE = {"meltano": ("singer", "stitch", "airbyte")}
@@ -66,13 +66,19 @@ class Linker:
         ]
         doubts = [doubt for ids, doubt in matches if len(ids) == 1]
         doubts += [doubt for *_, doubt in self._loadable.guesses(sync)]
+        doubts += ["" for _ in self._sent_out(sync)]
         return doubts.count(""), len(doubts)
 
+    def _sent_out(self, sync: Sync) -> list[Stream]:
+        reading = sync.outward
+        return [s for name in self._built.names.values() for s in reading(name)] if reading else []
+
     def _listed(self, sync: Sync) -> Iterator[Link]:
-        streams = list(sync.streams)
-        if sync.outward:
-            streams += (s for name in self._built.names.values() for s in sync.outward(name))
-        for stream in streams:
+        sent = self._sent_out(sync)
+        if sync.outward and not (sent or sync.streams):
+            reason = f"{sync.task} reads the warehouse, and no known table fits what it selects"
+            self._facts.gap(*sync.place, causes.NO_TABLES, reason)
+        for stream in (*sync.streams, *sent):
             link, name = Link(sync, stream, _new_id(sync, stream.destination)), stream.destination
             ids, doubt = ([], "") if sync.is_outward else self._loadable.find(name, sync.place.file)
             if not is_given(name.table) or has_hole(stream.source.table):
@@ -129,10 +135,11 @@ class Linker:
             for cause, reason in doubts:
                 self._facts.gap(*place, cause, reason, target)
             return None
+        columns = columns or {STAR: source_field(STAR)}
         items = ", ".join(f"{sql} AS {quoted(name)}" for name, sql in columns.items())
-        names = f"({', '.join(map(quoted, columns))})" if columns else "BY NAME"
+        names = ", ".join(map(quoted, columns))
         origin = f"({stream.query})" if stream.query else dotted(source)
-        sql = f"INSERT INTO {dotted(target)} {names} SELECT {items or STAR}"
+        sql = f"INSERT INTO {dotted(target)} ({names}) SELECT {items}"
         sql += f" FROM {origin} AS {quoted(ROW)} {stream.joins}"
         if stream.record.filters:
             sql += " WHERE " + " AND ".join(f"({test})" for test in stream.record.filters)

@@ -175,7 +175,9 @@ class _Run:
                 yield from self._streams(f"{prefix}-{name}" if prefix else name)
 
     def _reading(self, table: Name) -> Iterator[Stream]:
-        if any(choice.stream.strip("*") for choice in self._choices if choice.is_wanted):
+        listed = {name.lower() for name in texts(self._extractor.config.get("tables"))}
+        is_narrow = any(choice.stream.strip("*") for choice in self._choices if choice.is_wanted)
+        if f"{table.schema}.{table.table}" in listed if listed else is_narrow:
             yield from self._streams(f"{table.schema}-{table.table}")
 
 
