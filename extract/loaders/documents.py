@@ -68,9 +68,9 @@ class Documents:
             line, problem = error.lineno, f"this is not valid JSON: {error.msg}"
         except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
-            line, problem = mark.line + 1 if mark else 1, "this is not valid YAML"
-            if "limit" in str(error) and not mark:
-                problem = str(error)
+            wording = getattr(error, "problem", None) or str(error).partition("\n")[0]
+            line = mark.line + 1 if mark else 1
+            problem = "this is not valid YAML: " + re.split("['\"]", wording)[0].rstrip(" :")
         self.gap(Place(file, line), causes.BROKEN, problem)
         return None
 

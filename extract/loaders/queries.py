@@ -27,7 +27,7 @@ def expression(sql: str, dialect: str) -> str | None:
     tree = _parse(f"SELECT {sql}", dialect)
     if not isinstance(tree, exp.Select) or len(tree.expressions) != 1 or tree.find(exp.From):
         return None
-    return _written(tree.expressions[0])
+    return None if tree.expressions[0].alias else _written(tree.expressions[0])
 
 
 def query(sql: str, dialect: str, sync: Sync) -> str | None:

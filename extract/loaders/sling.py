@@ -25,6 +25,9 @@ def read_file(documents: Documents, file: str) -> Iterator[Sync]:
     if as_dict(at(document, "streams")) and text(at(document, "source")):
         stem = posixpath.splitext(posixpath.basename(file))[0]
         yield Replication(documents, document, Place(file, line_of(document)), stem).sync
+    elif document and not file.endswith(".json") and at(document, "streams") != {}:
+        reason = "this looks like a Sling replication, but has no `source` or no map of `streams`"
+        documents.gap(Place(file, line_of(document)), causes.BROKEN, reason)
 
 
 class Replication:

@@ -18,7 +18,7 @@ def _encode(value: Any) -> Encoded:
 
 
 def _decode(parse: Callable[[str], Any], text: str) -> Any:
-    return text.value if isinstance(text, Encoded) else plain(parse(text))
+    return text.value if isinstance(text, Encoded) else plain(parse(str(text)))
 
 
 def _merge(*objects: Mapping[str, Any] | None) -> Lazy:
