@@ -14,7 +14,7 @@ _TEST = re.compile(r"(?:^|/)(?:(?:\w+_)?tests/|test_[^/]*\.py$|[^/]*_test\.py$|c
 _KEY = rb"""["']?[ \t]*:"""
 # A file is of the first kind whose word it has, if it also has each of the patterns.
 _DATA_SIGNS = (
-    ("octavia", b"definition_type", [rb"definition_type:\s*.?(?:connection|source|destination)"]),
+    ("octavia", b"definition_type", [rb"(?m)^definition_type:", rb"(?m)^resource_name:"]),
     ("airbyte", b"destinationId", [rb"(?:sourceId|destinationType|destinationName)" + _KEY]),
     ("airbyte", b"sourceId", [rb"(?:sourceType|sourceDefinitionId)" + _KEY]),
     ("dms", b"object-locator", [rb"rule-type\\?" + _KEY]),

@@ -7,15 +7,20 @@ from typing import Any
 
 from ...dbt.documents import as_dict, line_of
 from ...python.text import Place
+from .. import causes
 from ..documents import Documents, at, expanded, first, mappings, text
 from ..syncs import Sync
 from .connections import End, connection_sync, end
 
 
 def read_octavia(documents: Documents, files: list[str]) -> Iterator[Sync]:
-    found = {file: as_dict(documents.load(file)) for file in files}
+    loaded = {file: documents.load(file) for file in files}
+    found = {file: as_dict(document) for file, document in loaded.items() if document is not None}
     ends: dict[str, End] = {}
     for file, document in found.items():
+        if document.get("definition_type") not in ("source", "destination", "connection"):
+            reason = "its `definition_type` is not source, destination or connection"
+            documents.gap(Place(file, line_of(document)), causes.BROKEN, reason)
         if document.get("definition_type") in ("source", "destination"):
             name, image = first(document, "resource_name"), first(document, "definition_image")
             ends[file] = end(name, image, partial(_setting, document.get("configuration")))
