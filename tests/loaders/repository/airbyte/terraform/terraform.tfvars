@@ -1,0 +1,2 @@
+dataset = "billing"
+prefix  = "pg_"
