@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ..facts import Cause
 from ..python.text import Place, has_hole, shown
@@ -34,7 +35,7 @@ def is_given(name: str) -> bool:
 
 
 def slug(name: str) -> str:
-    return re.sub(r"\W+", "_", shown(name).lower()).strip("_")
+    return re.sub(r"\W+", "_", normalize("NFC", shown(name)).lower()).strip("_")
 
 
 def is_analytic(kind: str) -> bool:
@@ -161,5 +162,7 @@ class Sync:
 
 
 def _foreign_id(tool: str, system: str, name: Name) -> str:
-    parts = [re.sub(r"[^\w$-]+", "_", part.lower()) for part in name if is_given(part)]
+    parts = [
+        re.sub(r"[^\w$-]+", "_", normalize("NFC", part).lower()) for part in name if is_given(part)
+    ]
     return ".".join([f"{tool}:{slug(system) or 'source'}", *parts])

@@ -84,7 +84,8 @@ def test_a_name_stays_a_name(hard):
 def test_the_example_follows_a_change_to_its_loader(tmp_path):
     shop = example(tmp_path)
     reached = {node.id for node in Project(shop).impact("cases.goodwill_cents").nodes}
-    assert {"sling.helpdesk", "shop.main.refunds.refunded", "customer_tiers.refunded"} <= reached
+    assert {"sling.helpdesk", "shop.main.refunds.refunded", "nightly.rank_customers"} <= reached
+    assert any(id.endswith("customer_tiers.refunded") for id in reached)
     file = shop / "loaders/helpdesk.yaml"
     file.write_text(file.read_text().replace("goodwill_cents", "credit_cents"))
     project = Project(shop)
