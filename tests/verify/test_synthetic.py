@@ -35,6 +35,11 @@ CONFIRMED = {
         """SELECT coalesce(nickname, name) AS called FROM customers c
         WHERE NOT EXISTS (SELECT 1 FROM orders o WHERE o.customer = c.id)""",
     ),
+    "unmatched": (
+        "duckdb",
+        """SELECT c.name FROM customers c LEFT JOIN orders o ON o.customer = c.id AND o.amount > 900
+        WHERE o.customer IS NULL""",
+    ),
     "untyped": (
         "snowflake",
         """SELECT datediff(day, opened, closed) AS days, iff(urgent, fee * 2, fee) AS fee,

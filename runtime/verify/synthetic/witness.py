@@ -151,7 +151,11 @@ class Witness:
                     for size, test in _conjuncts(_Same(parsed(clause)))
                 ]
         # A test of one column may decide which branch of a UNION the others should follow.
+        has_outer = any(is_outer for is_outer, *_ in tests)
         for *_, test, place in sorted(tests, key=lambda found: found[:2]):
+            # `LEFT JOIN b ... WHERE b.id IS NULL` shows its join only on a row that it removes.
+            if has_outer and isinstance(test, exp.Is) and self._random.random() < EXCLUDED:
+                continue
             self._require(partial(self._want, test, place, True))
         for clause in scope.clauses:
             is_excluded = clause.keyword.startswith("EXCEPT") and self._random.random() < EXCLUDED
