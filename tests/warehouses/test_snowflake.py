@@ -1,5 +1,7 @@
 """Optional: Snowflake's own connector, against fakesnow's server."""
 
+from pathlib import Path
+
 import pytest
 from konstruct import Project
 from warehouse_support import (
@@ -20,6 +22,18 @@ from warehouse_support import (
 
 connector = pytest.importorskip("snowflake.connector", reason="optional: needs the extra")
 
+# From version 5, the connector refuses a sign-in whose answer lacks these.
+WITH_MASTER_TOKEN = """
+import importlib, sys, uvicorn
+server = importlib.import_module("fakesnow.server")
+class Answer(server.JSONResponse):
+    def render(self, content):
+        if "token" in (data := content.get("data") or {}):
+            data |= {"masterToken": data["token"], "sessionId": 1}
+        return super().render(content)
+server.JSONResponse = Answer
+uvicorn.run(server.app, host="127.0.0.1", port=int(sys.argv[1]))
+"""
 DATA = (
     "CREATE DATABASE shop",
     "USE DATABASE shop",
@@ -37,7 +51,8 @@ DATA = (
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     port, log = free_port(), tmp_path_factory.mktemp("fakesnow") / "log"
-    command = [program("fakesnow"), "--server", "--host", "127.0.0.1", "--port", str(port)]
+    python = Path(program("fakesnow")).resolve().with_name("python")
+    command = [python, "-c", WITH_MASTER_TOKEN, str(port)]
     address = {"account": "test", "user": "reader", "host": "127.0.0.1", "port": port}
     address["protocol"] = "http"
     with serving(command, log, "running on"):

@@ -32,6 +32,8 @@ class Warehouse(Client):
             database=written,
             login_timeout=int(given.seconds) + 1,
             network_timeout=int(given.seconds) + 1,
+            # From version 5, it warns unless it is told.
+            enable_server_session_keep_alive_auto_detection=False,
             session_parameters={
                 "STATEMENT_TIMEOUT_IN_SECONDS": int(given.seconds) + 1,
                 "CLIENT_TELEMETRY_ENABLED": False,
