@@ -14,6 +14,8 @@ from ..explain.pieces import Pieces
 from ..explain.trees import text
 from ..results import Condition, English, Explanation, Part, Step
 from ..store import Store
+from ..terms import glossary
+from ..terms.results import Term
 from .listing import gaps
 
 NamedParts = list[tuple[formula.Leaf, exp.Expr]]
@@ -49,6 +51,8 @@ class Shared:
         self.types = Types(self.pieces)
         self.local = cache(partial(local, self.pieces))
         self.keys = cache(partial(keys, store))
+        self.columns_of = cache(partial(_columns_of, store))
+        self.terms = cache(partial(_terms_by_column, store))
 
 
 def explain(store: Store, column: str, english: bool, shared: Shared | None = None) -> Explanation:
@@ -125,13 +129,58 @@ def _english(
             relation = store.short(store.names.split(step)[0])
             by_relation.setdefault(relation, {})[shown.label, shown.sql] = shown.condition
     grouped = [(name, [found[key] for key in sorted(found)]) for name, found in by_relation.items()]
-    wording = word(store.short(column), composed, dialect, grouped, parts)
-    grain = shared.keys(store.names.split(column)[0])
+    terms = shared.terms().get(column, [])
+    approved = [term for term in terms if term.kind == "measure" and term.status == "approved"]
+    subject = f"{approved[0].name} ({store.short(column)})" if approved else store.short(column)
+    has_filters = any(term.required_filters for term in terms)
+    required = _required(store, shared.pieces, column) if has_filters else []
+    wording = word(subject, composed, dialect, grouped, parts, shared.columns_of, required)
     return English(
         sentence=wording.sentence,
         parts=wording.parts,
         conditions=dict(wording.conditions),
-        grain=grain[0].sentence if grain else None,
+        required_filters=wording.required,
+        grain=_grain(store, shared, column),
         names=wording.names,
         verbatim=wording.verbatim,
     )
+
+
+def _columns_of(store: Store, relation: str) -> list[str]:
+    return store.values(
+        'SELECT name FROM "column" WHERE relation IN ?', store.names.relations(relation)
+    )
+
+
+def _terms_by_column(store: Store) -> dict[str, list[Term]]:
+    """Approved terms come first."""
+    found: dict[str, list[Term]] = {}
+    for term in sorted(glossary.terms(store).values(), key=lambda t: t.status != "approved"):
+        for column in term.columns:
+            found.setdefault(column, []).append(term)
+    return found
+
+
+def _required(store: Store, pieces: Pieces, column: str) -> list[tuple[str, exp.Expr]]:
+    from ..terms.filters import required_filters
+
+    def leaf(id: str) -> exp.Expr:
+        relation, name = store.names.split(id)
+        return formula.Leaf(store.short(relation), name, type=pieces.types.get(id, "")).node()
+
+    found = required_filters(store, pieces.dialect_of, column)
+    return [(each.term, each.filled(leaf)) for each in found]
+
+
+def _grain(store: Store, shared: Shared, column: str) -> str | None:
+    terms = shared.terms()
+    for term in terms.get(column, ()):
+        if term.grain:
+            return f"one row per {term.grain}, by the term {term.name}"
+    if not (found := shared.keys(store.names.split(column)[0])):
+        return None
+    key = found[0]
+    bound = terms.get(key.columns[0], ()) if len(key.columns) == 1 else ()
+    entity = next((term.name for term in bound if term.kind == "entity"), None)
+    reason = key.sentence.partition(": ")[2]
+    return f"one row per {glossary.key(entity)}: {reason}" if entity else key.sentence

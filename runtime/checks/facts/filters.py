@@ -1,0 +1,126 @@
+"""Which clauses and totals apply the filters that terms require, compared in terms of sources."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from sqlglot import exp
+
+from ...datalog.language.syntax import Row
+from ...explain.composer import Composer
+from ...explain.pieces import Expression, Pieces
+from ...explain.trees import filled, text
+from ...extraction import templates, with_room
+from ...formula import leaf_of
+from ...store import Store
+from ...terms.filters import Required, required_filters
+from ...terms.implication import implies
+
+_TESTS = ("WHERE", "PREWHERE", "HAVING", "QUALIFY", "JOIN ON", "LEFT JOIN ON", "SEMI JOIN ON")
+_GUARD = "guard"
+_UPSTREAM = """
+    WITH RECURSIVE above(relation) AS (
+        SELECT relation FROM "column" WHERE id IN ?
+        UNION SELECT upstream FROM above JOIN feeds USING (relation))
+    FROM above"""
+
+
+def facts(store: Store, inputs: Mapping[str, Sequence[Row]]) -> dict[str, list[Row]]:
+    return with_room(lambda: _facts(store))
+
+
+def _facts(store: Store) -> dict[str, list[Row]]:
+    bound = store.values('SELECT "column" FROM term_column SEMI JOIN term_filter USING (term)')
+    if not bound:
+        return {}
+    needs = required_filters(store, Pieces(store, bound, deep=[]).dialect_of)
+    relations = store.values(_UPSTREAM, bound)
+    deep = store.values("SELECT DISTINCT source FROM influence WHERE relation IN ?", relations)
+    deep += [*bound, *(c for need in needs for meant in need.meanings.values() for c in meant)]
+    pieces = Pieces(store, [*relations, *deep], deep=deep)
+    value_of = cache(lambda column: Composer(pieces, column, [column], deep=True).formula())
+    tests = [test for relation in relations for test in _tests(pieces, relation)]
+
+    found: dict[str, list[Row]] = {"need": [], "concerns": [], "enforces": [], "unclear": []}
+    for need in needs:
+        id = f"{need.term} {need.column} {need.sql}"
+        found["need"].append((id, need.term, need.column, need.sql))
+        if doubts := _doubts(
+            store, need, {c: value_of(c) for m in need.meanings.values() for c in m}
+        ):
+            found["unclear"] += [(id, doubt) for doubt in doubts]
+            continue
+        wanted = need.filled(lambda column: exp.Paren(this=value_of(column).copy()))
+        sources = {leaf.relation for node in wanted.walk() if (leaf := leaf_of(node))}
+        found["concerns"] += [(id, r) for name in sources for r in store.names.relations(name)]
+        found["enforces"] += [(id, part) for part, test in tests if implies(test, wanted)]
+    clauses = (each for each in pieces.expressions.values() if each.keyword == "WHERE")
+    found["must_match"] = [(entry,) for each in clauses for entry in _matched(pieces, each)]
+    return found
+
+
+def _doubts(store: Store, need: Required, values: Mapping[str, exp.Expr]) -> list[str]:
+    doubts = []
+    for name, meanings in need.meanings.items():
+        if not meanings and "." not in name:
+            doubts.append(f"no relation that {store.short(need.column)} comes from has {name}")
+        elif not meanings:
+            doubts.append(f"{name} is not a known column")
+        elif len({values[column] for column in meanings}) > 1:
+            doubts.append(f"{name} could be {' or '.join(map(store.short, meanings))}: write which")
+    return doubts
+
+
+def _tests(pieces: Pieces, relation: str) -> Iterator[tuple[str, exp.Expr]]:
+    """Yield each clause and conditional value of a relation's query, with what it tests."""
+    ways = {scope: way for scope, way, _ in Composer(pieces, relation, [], deep=True).ways()}
+
+    def composed(id: str) -> exp.Expr:
+        scope = pieces.expressions[id].scope
+        return Composer(pieces, relation, [id], deep=True).tree(id, ways[scope])
+
+    for each in [each for each in pieces.expressions.values() if each.scope in ways]:
+        if each.keyword in _TESTS:
+            yield each.id, composed(each.id)
+        elif not each.keyword and (guard := _guard(_template(pieces, each))):
+            sql = text(guard, pieces.dialect(each))
+            # The composer fills a template, so it is handed the test as one.
+            pieces.expressions[_GUARD] = replace(each, id=_GUARD, template=sql)
+            yield each.id, composed(_GUARD)
+            del pieces.expressions[_GUARD]
+
+
+def _template(pieces: Pieces, expression: Expression) -> exp.Expr:
+    def operand(number: int) -> list[exp.Expr]:
+        return [exp.column(templates.placeholder(number))]
+
+    return filled(expression.template or "NULL", pieces.dialect(expression), operand)
+
+
+def _guard(node: exp.Expr) -> exp.Expr | None:
+    """Return the test without which `node` takes in no value, as in `SUM(CASE WHEN … END)`."""
+    if isinstance(node, exp.Filter):
+        return node.expression.args.get("this")
+    if isinstance(node, exp.CountIf):
+        return node.args.get("this")
+    if isinstance(node, exp.Case) and not node.this and len(node.args["ifs"]) == 1:
+        branch: exp.Expr = node.args["ifs"][0]
+        return branch.args.get("this") if _is_nothing(node.args.get("default")) else None
+    if isinstance(node, exp.If):
+        return node.this if _is_nothing(node.args.get("false")) else None
+    varying = [part for part in node.iter_expressions() if part.find(exp.Column, exp.AggFunc)]
+    return _guard(varying[0]) if len(varying) == 1 else None
+
+
+def _is_nothing(node: exp.Expr | None) -> bool:
+    return node is None or isinstance(node, exp.Null) or (node.is_number and node.to_py() == 0)
+
+
+def _matched(pieces: Pieces, clause: Expression) -> Iterator[str]:
+    """Yield the subqueries of `x IN (…)` and `EXISTS (…)` that the whole clause depends on."""
+    tree = _template(pieces, clause)
+    for test in tree.flatten() if isinstance(tree, exp.And) else [tree]:
+        if isinstance(test, exp.In | exp.Exists) and len(test.expressions) < 2:
+            for node in test.find_all(exp.Column):
+                operands = clause.operands.get(templates.operand_number(node.name) or 0, ())
+                yield from (each.entry for each in operands if each.kind == "subquery")
