@@ -8,10 +8,13 @@ import click
 
 from ..datalog import ENGINES
 from ..extraction import OUTPUT_FOLDER
+from ..freshness import PAGE_FILE
 from ..project import Project
 from .common import counted, emit_json, json_option, say, showing_progress
 
 SHOWN_WARNINGS = 3
+# The formulas of so many columns take up to about two seconds. `open` adds those of more.
+MAX_COLUMNS_EXPLAINED = 250
 
 
 @click.command()
@@ -41,6 +44,8 @@ def build(
     project = Project(root, dialect=dialect, engine=engine, compiled=False if no_compiled else None)
     with showing_progress(project):
         built = project.build(full=full, warehouse=warehouse)
+        if built.columns <= MAX_COLUMNS_EXPLAINED:
+            _add_formulas(project)
     if as_json:
         emit_json(built.to_dict())
     else:
@@ -66,9 +71,19 @@ def build(
     context.exit(int(strict and bool(built.gaps)))
 
 
+def _add_formulas(project: Project) -> None:
+    from ..viewer import document
+
+    if "formulas" not in document.read(project.root / OUTPUT_FOLDER / PAGE_FILE):
+        from ..viewer.completion import complete
+
+        complete(project, checks=False)
+
+
 def _suggest(project: Project, root: Path) -> None:
     last = project._last_state()
     column = last and last.showcase
     question = ["explain", column, "--english"] if column else ["list", "models"]
     place = ["-C", str(root)] if project.root != Path.cwd() else []
-    say(f"\nTry: {shlex.join(['konstruct', *place, *question])}")
+    say(f"\nSee it: {shlex.join(['konstruct', *place, 'open'])}")
+    say(f"Try: {shlex.join(['konstruct', *place, *question])}")

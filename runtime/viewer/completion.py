@@ -20,13 +20,13 @@ from .formulas import Piece, Wanted, batches, compose
 from .graph import sections
 
 # Up to this many calculated columns, all get their formulas unasked. Past it, so many do at most.
-MAX_UNASKED = 3000
+MAX_UNASKED = 2000
 _PARALLEL_FROM = 500
 
 _CALCULATED = """
     SELECT r.id, list(h.name ORDER BY h.position) FILTER (h.name IS NOT NULL)
-    FROM relation r LEFT JOIN (FROM has_column SEMI JOIN coverage USING (relation)) h
-        ON h.relation = r.id
+    FROM relation r LEFT JOIN has_column h ON h.relation = r.id
+        AND r.id IN (SELECT relation FROM coverage UNION SELECT relation FROM result)
     GROUP BY ALL ORDER BY r.id"""
 
 
@@ -40,7 +40,9 @@ class Page:
     formulas: int
 
 
-def complete(project: Project, name: str | None, everything: bool) -> Page:
+def complete(
+    project: Project, name: str | None = None, everything: bool = False, checks: bool = True
+) -> Page:
     store, state = project._store(), project._last_state()
     assert state
     selected = store.resolve(name) if name else None
@@ -55,7 +57,9 @@ def complete(project: Project, name: str | None, everything: bool) -> Page:
     pieces += _composed(project, store, _missing(wanted, pieces))
     found = sections(store, project.root.name, last, changed=(), dirty=())
     found["columns"] = Section.of_json(found["columns"].json())
-    added = {"formulas": pieces, "verified": _verified(project, store), "checks": _checks(project)}
+    added = {"formulas": pieces, "verified": _verified(project, store)}
+    if checks:
+        added["checks"] = _checks(project)
     _replace(path, found | {name: Section.of(each) for name, each in added.items()}, state)
     return Page(path, selected, total, sum(len(piece.columns) for piece in pieces))
 

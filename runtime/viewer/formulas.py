@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..answers.explanation import Shared, explain, local
-from ..errors import KonstructError
+from ..answers.explanation import Shared, explain
 from ..extraction import with_room
 from ..results import Part
 from ..store import Store
@@ -54,7 +53,7 @@ def _pieces(root: Path, store: Store, wanted: Wanted) -> Iterator[Piece]:
         ]
         content = {
             "grain": [key.sentence for key in shared.keys(relation)] if relation in keyed else [],
-            "conditions": [(c.label, c.sql) for c in local(shared.pieces, relation).conditions],
+            "conditions": _conditions(shared, relation),
             "sql": excerpts.of(relation),
             "columns": columns,
             "texts": list(texts),
@@ -72,8 +71,8 @@ def _column(
 
     try:
         found = explain(store, id, english=True, shared=shared)
-    except KonstructError as error:
-        return {"problem": str(error)}
+    except Exception as error:  # One column must not cost the page, or the build, all the others.
+        return {"problem": f"Its formula could not be composed: {error}"}
     if not (found.steps and found.english):
         return {"type": found.type}
     own, english = found.steps[0], found.english
@@ -94,6 +93,13 @@ def _column(
         "grain": english.grain,
         "marks": excerpts.marks(shared.pieces, id),
     }
+
+
+def _conditions(shared: Shared, relation: str) -> list[tuple[str, str]]:
+    try:
+        return [(each.label, each.sql) for each in shared.local(relation).conditions]
+    except Exception as error:
+        return [("They could not be composed:", str(error))]
 
 
 def _named(parts: list[Part]) -> list[tuple[str, str]]:

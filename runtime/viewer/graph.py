@@ -24,6 +24,11 @@ _COPIED = {
     "task_reads": ("task_reads", "task, relation"),
     "takes_whole": ("takes_whole", "task, node"),
     "dbt_tasks": ("runs_dbt", "task"),
+    "terms": ("term", "id, name, kind, status"),
+    "term_details": ("term_detail", "term, detail, value"),
+    "term_filters": ("term_filter", "term, sql"),
+    "term_columns": ("term_column", 'term, "column"'),
+    "term_inputs": ("term_input", 'term, "column"'),
     "follows": ("follows", "task, upstream"),
 }
 

@@ -62,7 +62,7 @@ async function showLineage(subject, isSameNode) {
   if (!node) return;
   const content = await (isColumn(node) ? columnPanel : tablePanel)(node, reach, gaps);
   if (current !== subject) return;
-  replace(byId("panel"), content);
+  replace(byId("panel"), html("div", {}, content));
   if (!isSameNode) byId("panel").scrollTop = 0;
 }
 
@@ -76,7 +76,18 @@ function drawSubject(subject, kept) {
   };
   showLegend(scene);
   showNotice(scene);
+  if (!kept) dockPanel(scene);
   stage.show(scene, open, kept);
+}
+
+/** A long, flat picture gets the full width, and the panel goes under it. */
+function dockPanel(scene) {
+  const view = byId("lineage");
+  const [width, height] = [view.clientWidth, view.clientHeight - byId("answer").offsetHeight - 90];
+  const beside = Math.min((width - Math.max(320, Math.min(480, width * 0.26))) / scene.width, height / scene.height);
+  const above = Math.min(1, width / scene.width, (height * 0.66) / scene.height);
+  view.classList.toggle("flat", beside < 0.75 && above > Math.max(READABLE_ZOOM, beside * 1.15));
+  view.style.setProperty("--picture-height", `${Math.ceil(scene.height * above) + 8}px`);
 }
 
 function showLegend(scene) {

@@ -23,11 +23,17 @@ function wrapped(text, font, width) {
   return lines;
 }
 
+function originOf(node) {
+  const [loader, system] = [property(node, "loader"), property(node, "system")];
+  return loader ? `loaded by ${loader}` : system && `in ${system}`;
+}
+
 function captionOf(box) {
   const { node } = box;
-  if (node.kind === "bundle") return `show ${Math.min(node.members.length, BUNDLE_STEP)} more`;
+  if (node.kind === "bundle") return node.members.length > BUNDLE_STEP ? `show ${BUNDLE_STEP} of them` : "show them";
   if (node.kind === "folder") return rolesInWords(node.members);
-  if (isTask(node)) return node.operator === kindOf(node) ? node.operator : `${kindOf(node)} · ${node.operator}`;
+  if (isTask(node)) return node.role === "loader" || node.operator === "asset" ? kindOf(node) : `${kindOf(node)} · ${node.operator}`;
+  if (originOf(node)) return `${kindOf(node)} · ${originOf(node)}`;
   const doubt = { partial: "partly traced", none: "not traced" }[node.lineage];
   return [kindOf(node), doubt].filter(Boolean).join(" · ");
 }
@@ -41,7 +47,7 @@ function rowsOf(box, scene, isOpen) {
   const rows = all
     .filter((column) => isOpen || first.has(column))
     .map((column) => ({ type: "column", node: column, text: column.name, isIdle: !box.columns.has(column) }));
-  if (box.rowsChange) rows.push({ type: "remark", text: "rows change, so any column can" });
+  if (box.rowsChange) rows.push({ type: "remark", text: "all its rows can change" });
   if (all.length > first.size) {
     const rest = counted(all.length - first.size, first.size ? "more column" : "column");
     const onPath = wanted.length > first.size ? `, ${wanted.length - first.size} on the path` : "";
@@ -58,7 +64,7 @@ function measureBox(box, scene, isOpen) {
   box.caption = wrapped(captionOf(box), FONTS.small, WRAP_AT);
   box.headHeight = 15 + box.title.length * LINE + box.caption.length * 14;
   box.head = { box, y: box.headHeight / 2 };
-  box.rows = rowsOf(box, scene, isOpen);
+  box.rows = scene.isBrief ? [] : rowsOf(box, scene, isOpen);
   const widths = [
     ...box.title.map((line) => ICON_ROOM + textWidth(line, FONTS.title)),
     ...box.caption.map((line) => ICON_ROOM + textWidth(line, FONTS.small)),
@@ -84,7 +90,10 @@ function plugWires(scene) {
     box.head;
   const merged = new Map();
   for (const wire of scene.wires) {
-    const [source, target] = [portOf(wire.from), portOf(wire.to)];
+    const ends = [wire.from, wire.to];
+    // One wire stands for all that a box has to do with a far bundle.
+    const isFar = Math.abs(wire.from.box.lane - wire.to.box.lane) > 1 && ends.some(({ node }) => node.kind === "bundle");
+    const [source, target] = ends.map((end) => (isFar && end.box !== scene.anchor ? end.box.head : portOf(end)));
     const make = () => ({ ...wire, source, target, count: 0 });
     const same = getOrAdd(getOrAdd(merged, source, () => new Map()), target, make);
     same.flags |= wire.flags;

@@ -12,7 +12,7 @@ const KINDS = [
   { name: "group", bit: GROUP, meaning: "It decides which rows are merged" },
 ];
 
-const graph = { relations: [], columns: [], tasks: [], gaps: [], nodes: new Map(), sections: {} };
+const graph = { relations: [], columns: [], tasks: [], gaps: [], terms: [], nodes: new Map(), sections: {} };
 
 async function unpacked(base64) {
   const binary = atob(base64);
@@ -32,6 +32,7 @@ async function loadGraph() {
   addColumns(graph.sections.columns);
   addTasks(graph.sections);
   addNotes(graph.sections);
+  addTerms(graph.sections);
 }
 
 /** `inward` and `outward` hold links; a column's `owner` is its relation, and any other's itself. */
@@ -113,7 +114,8 @@ function addNote(node, name, value) {
 function addTasks(sections) {
   const tasks = new Map();
   for (const [id, dag, operator, file, line] of sections.tasks) {
-    const task = { id, name: id, kind: "task", role: "task", dag, operator, file, line, columns: [] };
+    const role = operator === "sync" ? "loader" : "task";
+    const task = { id, name: id, kind: "task", role, dag, operator, file, line, columns: [] };
     // A task may be called like a relation, and then the address tells them apart.
     if (graph.nodes.has(id)) task.id = `task:${id}`;
     if (!tasks.has(id)) tasks.set(id, addNode(graph.tasks, task));
@@ -154,6 +156,9 @@ function addNotes(sections) {
     for (const [id, text] of sections[name]) if (text) addNote(nodeOf(id), name, text);
   }
   for (const [id, ...pair] of sections.properties) addNote(nodeOf(id), "properties", pair);
+  for (const relation of graph.relations) {
+    if (property(relation, "bi") && !isDashboard(relation)) relation.role = "bi";
+  }
   for (const [file, line, reason, cause, advice, hides] of sections.gaps) {
     const gap = { file, line, reason, cause, advice };
     graph.gaps.push(gap);
@@ -171,8 +176,23 @@ function addNotes(sections) {
   for (const [id, data] of sections.verified?.columns ?? []) addNote(nodeOf(id), "verified", data);
 }
 
+function addTerms(sections) {
+  const terms = new Map(sections.terms.map(([id, name, kind, status]) =>
+    [id, { name, kind, status, details: new Map(), filters: [], columns: [], inputs: [] }]));
+  for (const [id, detail, value] of sections.term_details) getOrAdd(terms.get(id).details, detail, () => []).push(value);
+  for (const [id, sql] of sections.term_filters) terms.get(id).filters.push(sql);
+  for (const [rows, list, name] of [[sections.term_columns, "columns", "terms"], [sections.term_inputs, "inputs", "metrics"]]) {
+    for (const [id, column] of rows) {
+      if (!nodeOf(column)) continue;
+      terms.get(id)[list].push(nodeOf(column));
+      addNote(nodeOf(column), name, terms.get(id));
+    }
+  }
+  graph.terms = [...terms.values()];
+}
+
 /** What kind of thing `node` is, in a word or two. */
 function kindOf(node) {
-  if (isTask(node)) return node.operator === "asset" ? "asset" : "task";
-  return isDashboard(node) ? (property(node, "type") ?? node.kind) : node.kind;
+  if (isTask(node)) return node.operator === "asset" ? "asset" : node.role;
+  return property(node, "bi") ?? (isDashboard(node) && property(node, "type") || node.kind);
 }

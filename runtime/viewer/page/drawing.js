@@ -15,6 +15,8 @@ const ICONS = {
   source: "M1.5 3.2c0-2.6 11-2.6 11 0s-11 2.6-11 0v7.6c0 2.6 11 2.6 11 0V3.2M1.5 7c0 2.6 11 2.6 11 0",
   model: "M1.5 2h11v10h-11zM1.5 5.5h11M5.5 5.5V12",
   dashboard: "M1.5 1.5v11h11M4.8 9.8V7M8 9.8V3M11.2 9.8V5.5",
+  bi: "M6 2.6A5 5 0 1 0 11.4 8H6zM8.4 1.2a4.4 4.4 0 0 1 4.4 4.4H8.4z",
+  loader: "M7 1.5v7.2M4 6l3 3 3-3M1.5 9v3.5h11V9",
   task: "M7 1.2a5.8 5.8 0 1 0 .01 0M5.8 4.7v4.6L9.4 7z",
   folder: "M1.2 2.5h4.2l1.4 1.7h6v7.5H1.2z",
   bundle: "M7 1.5l6 3-6 3-6-3zM1 7.3l6 3 6-3M1 10l6 3 6-3",
@@ -23,7 +25,7 @@ const ICONS = {
 };
 
 const moved = (x, y) => `translate(${+x.toFixed(1)} ${+y.toFixed(1)})`;
-const iconAt = (role, x, y) => svg("path", { class: `icon ${role}`, d: ICONS[role], transform: moved(x, y) });
+const iconAt = (role, x, y, shape = role) => svg("path", { class: `icon ${role}`, d: ICONS[shape], transform: moved(x, y) });
 const icon = (role) => svg("svg", { class: "inline-icon", viewBox: "0 0 14 14", "aria-hidden": true }, iconAt(role, 0, 0));
 
 function badge(name, x, y) {
@@ -37,24 +39,31 @@ function textLines(lines, kind, x, top, step = LINE) {
 
 /** `open` is called with a box whose columns, or whose bundled boxes, are asked for. */
 function drawScene(scene, open) {
-  const taken = [];
+  const taken = new Map();
   // Values lie on top of conditions.
   const wires = [...scene.wires].sort((one, other) => layerOf(one) - layerOf(other));
   const badges = [...wires].reverse().map((wire) => drawBadges(wire, taken));
+  const lanes = scene.anchor && scene.lanes.length > 1 ? scene.lanes : [];
   return svg("g", { class: "picture", "font-family": FAMILY },
-    scene.anchor && scene.lanes.length > 1 && scene.lanes.map((lane) => drawLane(lane, scene)),
+    lanes.map((lane) => drawLane(lane, scene)),
     wires.map(drawWire),
     [...scene.boxes.values()].map((box) => drawBox(box, scene, open)),
-    badges);
+    badges,
+    svg("g", { class: "lane-titles" }, lanes.map(drawLaneTitle)));
 }
 
 const layerOf = (wire) => (wire.isBundled ? 0 : wire.flags & VALUE_KINDS ? 2 : 1);
 
 function drawLane({ place, left, width }, scene) {
-  const title = place ? `${counted(Math.abs(place), "hop")} ${place < 0 ? "upstream" : "downstream"}` : "selected";
   return svg("g", { class: place ? "lane" : "lane own" },
-    svg("rect", { x: left - 14, y: MARGIN - 8, width: width + 28, height: scene.height - 2 * MARGIN + 24, rx: 14 }),
-    svg("text", { x: left + width / 2, y: MARGIN + 17 }, title));
+    svg("rect", { x: left - 14, y: MARGIN - 8, width: width + 28, height: scene.height - 2 * MARGIN + 24, rx: 14 }));
+}
+
+function drawLaneTitle({ place, left, width }) {
+  const title = place ? `${counted(Math.abs(place), "hop")} ${place < 0 ? "upstream" : "downstream"}` : "selected";
+  return svg("g", { class: place ? "lane-title" : "lane-title own" },
+    svg("rect", { x: left - 14, y: MARGIN - 8, width: width + 28, height: 32, rx: 14 }),
+    svg("text", { x: left + width / 2, y: MARGIN + 13 }, title));
 }
 
 function pressable(label, press) {
@@ -70,7 +79,7 @@ function drawBox(box, scene, open) {
     : `V${headHeight - round}q0 ${round} ${-round} ${round}H${round}q${-round} 0 ${-round} ${-round}`;
   const head = [
     svg("path", { class: "head", d: `M0 ${round}q0 ${-round} ${round} ${-round}H${width - round}q${round} 0 ${round} ${round}${bottom}z` }),
-    iconAt(node.role, PADDING - 1, 9),
+    iconAt(node.role, PADDING - 1, 9, node.kind === "folder" ? "folder" : node.role),
     textLines(box.title, "title", PADDING + ICON_ROOM - 1, 20.5),
     textLines(box.caption, "caption", PADDING + ICON_ROOM - 1, 19.5 + box.title.length * LINE, 14),
   ];
@@ -90,7 +99,7 @@ function drawRow(row, scene, open) {
   const { box, node, type, top, height } = row;
   const parts = [
     svg("rect", { x: 4, y: top, width: box.width - 8, height, rx: 6 }),
-    type === "task" && iconAt("task", PADDING - 1, top + 2.5),
+    type === "task" && iconAt(node.role, PADDING - 1, top + 2.5),
     textLines(row.lines, null, PADDING + row.indent - (row.indent && 1), top + (type === "column" ? 16.4 : 13.4)),
   ];
   const state = node === scene.selected ? "selected" : row.isIdle ? "idle" : scene.valued?.has(node) ? "valued" : "";
@@ -148,17 +157,18 @@ function drawBadges(wire, taken) {
   const [from, to] = badgedStops(wire);
   const points = curveBetween(from, to);
   const half = (names.length * BADGE) / 2;
+  const nearby = getOrAdd(taken, from.box.lane, () => []);
   const spots = [0.5, 0.38, 0.62, 0.28, 0.72, 0.2, 0.8, 0.13, 0.87, 0.07, 0.93].map((t) => {
     const shares = [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t ** 3];
     const [x, y] = [0, 1].map((axis) => points.reduce((sum, point, at) => sum + shares[at] * point[axis], 0));
     return { x, y, half };
   });
-  const overlap = (spot) => taken.reduce((sum, other) =>
+  const overlap = (spot) => nearby.reduce((sum, other) =>
     sum + Math.max(0, spot.half + other.half + 2 - Math.abs(spot.x - other.x)) * Math.max(0, BADGE + 1 - Math.abs(spot.y - other.y)), 0);
   const inside = spots.filter(({ x }) => x - half >= points[0][0] - 4 && x + half <= points[3][0]);
   const free = inside.find((each) => !overlap(each)) ?? inside.sort((one, other) => overlap(one) - overlap(other))[0];
   const spot = free ?? { ...spots[0], x: Math.min(spots[0].x, to.box.left - half - 8) };
-  taken.push(spot);
+  nearby.push(spot);
   wire.badges = svg("g", { class: "badges" },
     svg("title", {}, describeWire(wire)),
     names.map((name, place) => badge(name, spot.x - half + (place + 0.5) * BADGE, spot.y)));

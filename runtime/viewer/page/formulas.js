@@ -33,9 +33,18 @@ function coloured(text) {
   });
 }
 
+/** A long text shows its beginning until the rest is asked for. */
+function clamped(element) {
+  if (element.textContent.length <= 520) return element;
+  element.classList.add("clamped");
+  const click = () => (button.textContent = element.classList.toggle("clamped") ? "Show all" : "Show less");
+  const button = html("button.link.unclamp", { type: "button", click }, "Show all");
+  return [element, button];
+}
+
 const formulaBlock = (text, parts = []) =>
-  html("div.formula", {}, html("code", {}, coloured(text)),
-    parts.map(([name, formula]) => html("code.part", {}, html("span.comment", {}, "where "), coloured(`${name} = ${formula}`))));
+  clamped(html("div.formula", {}, html("code", {}, coloured(text)),
+    parts.map(([name, formula]) => html("code.part", {}, html("span.comment", {}, "where "), coloured(`${name} = ${formula}`)))));
 
 function conditionList(conditions) {
   const render = ([label, sql]) => [html("span.label", {}, label), " ", html("code", {}, coloured(sql))];
@@ -46,7 +55,7 @@ function conditionList(conditions) {
 function sentence(text, names) {
   const known = new Map(names);
   return text.split(/(\[[^\]]*\])/).map((part) => {
-    if (!known.has(part)) return part;
+    if (!known.has(part)) return breakable(part);
     const column = nodeNamed(known.get(part).replace(/#\d+|#\([^)]*\)/g, ""));
     return html(column ? "a.name" : "span.name", { href: column && addressOf(column), title: known.get(part) }, part);
   });

@@ -1,16 +1,16 @@
 // The answer above the picture: { name, claim, remarks }.
 
-const ROLES = ["source", "model", "task", "dashboard"];
+const ROLES = ["loader", "source", "model", "task", "bi", "dashboard"];
 
 function rolesCounted(nodes, roles = ROLES) {
-  // An exposure is named by its type: a dashboard, a notebook, an application.
-  const nounOf = (node) => (isDashboard(node) ? nounOfDashboard(node) : node.role);
   const ordered = roles.flatMap((role) => nodes.filter((node) => node.role === role));
   return [...grouped(ordered, nounOf)].map(([noun, members]) => counted(members.length, noun));
 }
 
-const nounOfDashboard = (node) =>
-  ["dashboard", "notebook", "application"].includes(kindOf(node)) ? kindOf(node) : node.kind;
+function nounOf(node) {
+  if (!isDashboard(node)) return node.role === "bi" ? "BI table" : node.role;
+  return kindOf(node).match(/(dashboard|report|notebook|application)$/)?.[0] ?? "exposure";
+}
 
 const rolesInWords = (nodes) => inWords(rolesCounted(nodes));
 
@@ -18,24 +18,25 @@ function columnsInWords(columns) {
   if (!columns.length) return "";
   const owners = ownersOf(columns);
   const roles = distinct(owners.map((owner) => owner.role));
-  return `${counted(columns.length, "column")} in ${counted(owners.length, roles.length > 1 ? "table" : roles[0])}`;
+  return `${counted(columns.length, "column")} in ${counted(owners.length, roles.length > 1 ? "table" : nounOf(owners[0]))}`;
 }
 
-/** Every column that a change to `column` can change. */
+/** Every column that a change to `column` can change. A dashboard counts as one, whatever its tiles. */
 function changedColumns(column, reach) {
   const all = [...reach.down.nodes].flatMap((node) => (isColumn(node) ? [node] : node.columns));
-  return distinct(all).filter((each) => each !== column);
+  return distinct(all).filter((each) => each !== column && !isDashboard(each.owner));
 }
 
 const nothing = (gaps) => (gaps.length ? "nothing that could be followed" : "nothing else in this repository");
 
 function columnAnswer(column, reach, gaps) {
   const changed = changedColumns(column, reach);
-  const inModels = changed.filter((each) => !isDashboard(each.owner));
+  const inModels = changed.filter((each) => each.owner.role !== "bi");
   const owners = ownersOf(reach.down.nodes);
   const bare = owners.filter((owner) => !isTask(owner) && !isDashboard(owner) && !owner.columns.length);
   const changes = inWords([
     columnsInWords(inModels),
+    inModels.length < changed.length && counted(changed.length - inModels.length, "BI field"),
     bare.length && `${counted(bare.length, "table")} with unknown columns`,
     ...rolesCounted(owners, ["dashboard"]),
   ]);
@@ -44,9 +45,10 @@ function columnAnswer(column, reach, gaps) {
   const deciding = [...reach.up.nodes].filter((each) => isColumn(each) && !reach.valueUp.nodes.has(each));
   const comes = columnsInWords(origins.length ? origins : upstream);
   const remarks = [
+    changes && howItChanges(column, reach, changed),
     comes && changes && `Its value comes from ${comes}.`,
     deciding.length && `${counted(deciding.length, comes ? "other column" : "column")} ${deciding.length === 1 ? "decides" : "decide"} its rows.`,
-    changes ? howItChanges(column, reach, changed) : comes && `It changes ${nothing(gaps.down)}.`,
+    !changes && comes && `It changes ${nothing(gaps.down)}.`,
   ];
   const claim = changes || !comes ? `changes ${changes || nothing(gaps.down)}` : `comes from ${comes}`;
   return { claim, remarks };
@@ -56,9 +58,9 @@ function howItChanges(column, reach, changed) {
   const byValue = changed.filter((each) => reach.valueDown.nodes.has(each)).length;
   const byRows = changed.length - byValue;
   if (!changed.length) return "";
-  if (!byRows) return "All of them change by value.";
-  if (!byValue) return "All of them change through their rows.";
-  return `It changes ${counted(byValue, "column")} by value, and ${number(byRows)} through their rows.`;
+  if (!byRows) return `It changes ${byValue > 1 ? "them" : "that column"} by value.`;
+  if (!byValue) return "It changes which rows they have, not their formulas.";
+  return `Of those, ${number(byValue)} ${byValue === 1 ? "changes" : "change"} by value and ${number(byRows)} through their rows.`;
 }
 
 function tableAnswer(node, reach, gaps) {

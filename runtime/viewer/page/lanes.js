@@ -38,17 +38,18 @@ function assignLanes(scene) {
   if (!scene.anchor) return assignMapLanes(boxes);
   for (const [side, toward, sign] of [["up", "before", -1], ["down", "after", 1]]) {
     const own = boxes.filter((box) => box.side === side);
-    const following = (box) => (box === scene.anchor ? own : [...box[toward]].filter((next) => next.side === side));
-    const nearFirst = [...scene.anchor[toward]].filter((box) => box.side === side);
-    const start = (box) => (box === scene.anchor ? [...nearFirst, ...own] : following(box));
-    for (const [box, depth] of depths([scene.anchor], start)) box.lane = sign * depth + 0;
+    const following = (box) => [...box[toward], ...(box === scene.anchor ? own : [])].filter((next) => next.side === side);
+    for (const [box, depth] of depths([scene.anchor], following)) box.lane = depth && sign * depth;
   }
 }
 
 function assignMapLanes(boxes) {
-  const balance = (box) => box.before.size / (box.after.size + 1);
-  const starts = [...boxes].sort((one, other) => balance(one) - balance(other));
-  const found = depths(starts, (box) => [...box.after].sort((one, other) => balance(other) - balance(one)));
+  // Folders often feed each other. The one whose tables lie deeper then stands later.
+  const isLater = (box, next) => box.level < next.level || (box.level === next.level && box.node.name < next.node.name);
+  const following = (box) => box.level === undefined
+    ? [...box.after]
+    : [...box.after, ...box.before].filter((next) => isLater(box, next));
+  const found = depths([...boxes].sort((one, other) => one.before.size - other.before.size), following);
   for (const [box, depth] of found) box.lane = depth;
   // What mostly feeds others stands right before its first reader.
   for (const box of [...found.keys()].reverse()) {
@@ -66,8 +67,10 @@ function bundleLanes(scene, opened) {
   const kept = new Set();
   for (const lane of [...lanes.keys()].sort((one, other) => Math.abs(one) - Math.abs(other))) {
     const boxes = lanes.get(lane);
-    const limit = room + BUNDLE_STEP * (opened.get(lane) ?? 0);
-    if (boxes.length > limit + 1) {
+    // Beside a value's long path, the conditions get little room.
+    const wanted = scene.valued && !scene.isWhole ? boxes.filter((box) => box.isValue || isDashboard(box.node)).length + 2 : room;
+    const limit = Math.min(room, wanted) + BUNDLE_STEP * (opened.get(lane) ?? 0);
+    if (boxes.length > limit + 2) {
       const merits = new Map(boxes.map((box) => [box, merit(box, kept)]));
       boxes.sort((one, other) => merits.get(other) - merits.get(one) || byName(one.node, other.node));
       addBundle(scene, boxes.splice(limit), lane);
@@ -95,7 +98,7 @@ function merit(box, kept) {
 function addBundle(scene, boxes, lane) {
   const members = boxes.map((box) => box.node);
   const roles = distinct(members.map((member) => member.role));
-  const name = counted(members.length, `more ${roles.length === 1 ? roles[0] : "table"}`);
+  const name = counted(members.length, `more ${roles.length === 1 ? nounOf(members[0]) : "table"}`);
   const node = { kind: "bundle", role: "bundle", name, members, columns: [] };
   node.owner = node;
   const bundle = Object.assign(scene.include(node, boxes[0].side).box, { lane });

@@ -1,6 +1,6 @@
 // The first screen: what is here, how much of it was followed, and what needs a look.
 
-const [MOST_PREVIEWED, SUGGESTIONS] = [24, 6];
+const [MOST_PREVIEWED, SUGGESTIONS] = [30, 6];
 
 function card(title, count, ...content) {
   return html("section.card", {}, html("h2", {}, title, count > 0 && html("span.count", {}, number(count))), content);
@@ -13,7 +13,9 @@ function overview(problem) {
     [models.length, "model", "model"], [sources.length, "source", "source"], [graph.columns.length, "column", "column"],
     [graph.tasks.length, "task", "task"], [dashboards.length, "dashboard", "dashboard"],
   ].filter(([count], place) => count || place < 3);
-  const lists = [["Dashboards", dashboards], ["Models", models], ["Sources", sources], ["Tasks", graph.tasks]];
+  const lists = [["Dashboards", dashboards], ["Models", models], ["Sources", sources], ["Tasks and loaders", graph.tasks], ["BI tables", withRole("bi")]];
+  const termRow = (term) => html("span.iconed", {}, icon("term"), linkTo(term.columns[0] ?? term.inputs[0], term.name));
+  const terms = graph.terms.filter((term) => term.columns.length || term.inputs.length);
   return html("div.sheet", {},
     problem && html("p.problem", { role: "alert" }, problem),
     html("header", {},
@@ -22,15 +24,16 @@ function overview(problem) {
       html("div.figures", {}, figures.map(([count, noun, role]) =>
         html("div", {}, html("strong", {}, number(count)), " ", html("span.iconed", {}, icon(role), plural(count, noun)))))),
     preview(),
-    html("div.cards", {}, suggestions(), coverage(models), warnings(), findings()),
-    html("div.cards.narrow", {}, lists.map(([title, nodes]) => nodes.length > 0 && card(title, nodes.length, nodeList(nodes)))));
+    html("div.cards", {}, suggestions(), coverage(graph.relations.filter((each) => each.lineage)), warnings(), findings()),
+    html("div.cards.narrow", {}, lists.map(([title, nodes]) => nodes.length > 0 && card(title, nodes.length, nodeList(nodes))),
+      terms.length > 0 && card("Terms", terms.length, cutList(terms, 8, termRow))));
 }
 
 function preview() {
-  const scene = mapScene("");
+  const scene = Object.assign(mapScene(""), { isBrief: true });
   if (!scene.boxes.size || scene.boxes.size > MOST_PREVIEWED) return null;
   layOut(scene, { lanes: new Map(), boxes: new Set() });
-  if (scene.width > 2200 || scene.height > scene.width) return null;
+  if (scene.width > 2400 || scene.height > scene.width) return null;
   const picture = drawScene(scene, (box) => (location.hash = addressOf(box.node)));
   const size = { viewBox: `0 0 ${scene.width} ${scene.height}`, style: `max-width: ${scene.width}px` };
   return html("section.preview", { "aria-label": "Map of the tables" }, svg("svg", size, picture));
@@ -74,7 +77,7 @@ function warnings() {
 function findings() {
   const { checks } = graph.sections;
   const say = (...text) => html("p.quiet", {}, text);
-  if (!checks) return card("Findings", 0, say("A build runs no checks. ", html("code", {}, "konstruct open"), " runs them, and adds the formulas."));
+  if (!checks) return card("Findings", 0, say("A build runs no checks. ", html("code", {}, "konstruct open"), " runs them."));
   if (checks.problem) return card("Findings", 0, html("p.problem", {}, `The checks could not run. ${checks.problem}`));
   if (!checks.statuses.length) return card("Findings", 0, say("No check is switched on. ", html("code", {}, "konstruct check --list"), " shows those that ship."));
   const tones = { passed: "good", inconclusive: "doubt", failed: "bad" };

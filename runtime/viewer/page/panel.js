@@ -12,6 +12,8 @@ const place = (file, line) => html("span.place", {}, breakable(line ? `${file}:$
 const chip = (text, kind = "plain") => text && html(`span.chip.${kind}`, {}, text);
 const shellWord = (text) => (/^\w[\w./-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
+const isWritten = (column) => Boolean(column.owner.lineage) || column.inward.length > 0;
+
 function gapList(gaps, limit = 5) {
   const render = (gap) => [gap.relation && [linkTo(gap.relation), " "], place(gap.file, gap.line), html("p", {}, gap.reason)];
   return gaps.length > 0 && cutList(gaps, limit, render, "ul.notes");
@@ -28,7 +30,7 @@ function introduction(node, type) {
   return html("header", {},
     html("h2", {}, icon(node.role ?? "column"), html("span", {}, breakable(node.name))),
     html("p.where", {}, isColumn(node) ? ["in ", linkTo(node.owner)] : node.file && place(node.file, node.line)),
-    html("p.chips", {}, chip(type), chip(property(node, "materialized")), note(node, "tags").map((tag) => chip(tag, "tag")), tests,
+    html("p.chips", {}, chip(type), chip(property(node, "materialized")), chip(originOf(node.owner)), note(node, "tags").map((tag) => chip(tag, "tag")), tests,
       note(node, "verified").map((data) => chip(`verified on ${data} data`, "good"))),
     note(node, "descriptions").slice(0, 1).map((text) => html("p.description", {}, text)));
 }
@@ -55,16 +57,15 @@ function consequences(node, reach, gaps) {
 
 async function columnPanel(column, reach, gaps) {
   const [own, found] = [await formulasOf(column.owner), await formulaOf(column)];
-  const isCalculated = Boolean(column.owner.lineage);
+  const isCalculated = isWritten(column);
   return [
-    introduction(column, found?.type ?? column.type),
-    termParts(column),
-    !isCalculated && html("section", {}, html("p", {}, "No query that could be read calculates it, so it counts as a source.")),
+    html("div", {}, introduction(column, found?.type ?? column.type), termParts(column)),
+    !isCalculated && html("section", {}, html("p", {}, "It counts as a source: no query that could be read calculates it.")),
     isCalculated && !found && missingFormulas(column),
     found?.problem && html("section.missing", {}, html("p", {}, found.problem)),
     found?.formula && (await calculation(column, found)),
     part("Grain", found?.grain ? html("p", {}, found.grain) : own?.grain.slice(0, 1).map((text) => html("p", {}, text))),
-    found?.marks && part("SQL", markLegend(found.marks), own.sql.map((each) => excerpt(each, found.marks))),
+    found?.marks && own.sql.length > 0 && part("SQL", markLegend(found.marks), own.sql.map((each) => excerpt(each, found.marks))),
     consequences(column, reach, gaps),
   ];
 }
@@ -80,14 +81,15 @@ async function calculation(column, found) {
   const wordings = found.wordings.filter(([, list]) => list.length).map(([relation, list]) =>
     [html("h4", {}, "In ", breakable(relation)), html("ul.bullets", {}, list.map((at) => html("li", {}, sentence(texts[at], names))))]);
   const total = found.wordings.reduce((sum, [, list]) => sum + list.length, 0);
-  const upstream = distinct([column, ...walk([column], "up", carriesValue).nodes]).filter((each) => each.owner.lineage);
+  const upstream = distinct([column, ...walk([column], "up", carriesValue).nodes]).filter(isWritten);
   const steps = await Promise.all(upstream.map(async (each) => [each, await formulaOf(each)]));
   return [
-    part("In plain English", html("p.english", {}, sentence(found.sentence, names)),
-      found.sentenceParts.map((text) => html("p", {}, sentence(text, names))),
+    html("div", {},
+      part("Formula", formulaBlock(found.formula, found.parts)),
+      found.composed !== found.formula && part("In terms of sources", formulaBlock(found.composed, found.composedParts))),
+    part("In plain English",
+      clamped(html("div.english", {}, [found.sentence, ...found.sentenceParts].map((text) => html("p", {}, sentence(text, names))))),
       total > 0 && html("details", { open: total <= 4 ? "" : null }, html("summary", {}, `Under ${counted(total, "condition")}`), wordings)),
-    part("Formula", formulaBlock(found.formula, found.parts)),
-    found.composed !== found.formula && part("In terms of sources", formulaBlock(found.composed, found.composedParts)),
     part("Step by step", cutList(steps, MOST_STEPS, step, "ol.steps")),
   ];
 }
@@ -111,7 +113,6 @@ async function tablePanel(node, reach, gaps) {
   const taskParts = { Builds: "runs", Reads: "reads", "Runs after": "follows", "Runs before": "followedBy" };
   return [
     introduction(node, isTask(node) ? node.operator : kindOf(node)),
-    termParts(node),
     node.lineage && !own && missingFormulas(node),
     part("Grain", own?.grain.map((text) => html("p", {}, text))),
     part("Conditions", conditionList(own?.conditions ?? [])),
@@ -126,5 +127,13 @@ async function tablePanel(node, reach, gaps) {
 }
 
 function termParts(node) {
-  return [];
+  const labels = { synonym: "Also called", owner: "Owner", approved_on: "Approved on", grain: "Grain", sensitivity: "Sensitivity", formula: "Formula" };
+  const tones = { approved: "good", deprecated: "bad", draft: "doubt" };
+  const render = ({ name, kind, status, details, filters }) => html("div.term", {},
+    html("p.chips", {}, html("strong", {}, name), chip(kind), chip(status, tones[status])),
+    details.get("definition")?.map((text) => html("p", {}, text)),
+    html("dl", {},
+      Object.entries(labels).map(([key, label]) => details.has(key) && [html("dt", {}, label), html("dd", {}, details.get(key).join(", "))]),
+      filters.map((sql) => [html("dt", {}, "Requires"), html("dd", {}, html("code", {}, coloured(sql)))])));
+  return [part("Term", note(node, "terms").map(render)), part("Metrics that read it", note(node, "metrics").map(render))];
 }

@@ -1,7 +1,7 @@
 // Chooses what is drawn: boxes, and the wires between their rows.
 
 // Up to this size a column's whole lineage is drawn unasked.
-const [ROOMY_BOXES, ROOMY_LINKS] = [14, 48];
+const [ROOMY_BOXES, ROOMY_LINKS] = [20, 64];
 // Past this many, the map shows folders.
 const [MOST_MAPPED, MOST_FOLDERS] = [110, 28];
 
@@ -59,7 +59,7 @@ function columnScene(column, reach, kinds, rows) {
   }
   const nearNodes = [...near.up, ...near.down].flatMap((link) => [link.source, link.target]);
   scene.furtherTables = owners.length - ownersOf([column, ...nearNodes]).length;
-  scene.hasFurther = scene.furtherTables > 0 || !isRoomy && size > near.up.length + near.down.length;
+  scene.hasFurther = scene.furtherTables > 0 || size > [...near.up, ...near.down].filter((link) => link.flags).length;
   return scene;
 }
 
@@ -70,7 +70,7 @@ function addColumnWires(scene, links, side, kinds) {
   for (const fromOwner of betweenOwners.values()) {
     for (const [owner, pair] of grouped(fromOwner, (link) => link.target.owner)) {
       const fromColumns = pair.filter((link) => isColumn(link.source));
-      if (!fromColumns.length) scene.connect(pair[0], side);
+      if (!fromColumns.length && pair[0].source !== owner) scene.connect(pair[0], side);
       for (const [source, own] of grouped(fromColumns, (link) => link.source)) {
         const deciding = source.outward.find((link) => link.target === owner);
         const conditions = (deciding?.flags ?? 0) & ROW_KINDS & kinds;
@@ -78,7 +78,8 @@ function addColumnWires(scene, links, side, kinds) {
         const isCovered = conditions && scene.boxes.get(owner).columns.size > 0 &&
           [...scene.boxes.get(owner).columns].every((column) => targets.has(column));
         for (const [target, [link]] of targets) {
-          if (isColumn(target)) scene.connect(link, side, shown(link.flags) | conditions);
+          const verified = (!conditions || deciding.verified) && link.verified;
+          if (isColumn(target)) scene.connect({ ...link, verified }, side, shown(link.flags) | conditions);
           else if (!isCovered) scene.connect(link, side, shown(link.flags));
         }
       }
@@ -88,7 +89,9 @@ function addColumnWires(scene, links, side, kinds) {
 
 function tableScene(node, reach) {
   const scene = new Scene(node);
-  for (const side of ["up", "down"]) for (const link of reach[side].links) scene.connect(link, side);
+  for (const side of ["up", "down"]) {
+    for (const link of reach[side].links) if (link.source !== link.target) scene.connect(link, side);
+  }
   node.columns.forEach((column) => scene.anchor.columns.add(column));
   return scene;
 }
@@ -118,6 +121,13 @@ function mapScene(folder) {
     targets.add(target);
     scene.connect({ source, target, flags: 0 }, "down");
   }
+  if (stands.size) {
+    const levels = depths(members, (node) => node.outward.map((link) => link.target).filter((next) => inside.has(next)));
+    for (const box of scene.boxes.values()) {
+      const own = box.node.members ?? [box.node];
+      box.level = own.reduce((sum, node) => sum + levels.get(node), 0) / own.length;
+    }
+  }
   return Object.assign(scene, { members, showsFolders: stands.size > 0 });
 }
 
@@ -133,11 +143,13 @@ function inFolders(nodes) {
     best = groups;
   }
   const stands = new Map();
-  for (const [path, members] of best.size > 1 ? best : []) {
+  for (const [path, all] of best.size > 1 ? best : []) {
     const name = path === "." ? "(no folder)" : path.replace(/\/\.$/, "");
-    const folder = { kind: "folder", role: "folder", path, name, members, columns: [] };
-    folder.owner = folder;
-    if (members.length > 1) members.forEach((node) => stands.set(node, folder));
+    for (const [role, members] of grouped(all, (node) => node.role)) {
+      const folder = { kind: "folder", role, path, name, members, columns: [] };
+      folder.owner = folder;
+      if (members.length > 1) members.forEach((node) => stands.set(node, folder));
+    }
   }
   return stands;
 }

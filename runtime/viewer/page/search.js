@@ -5,11 +5,15 @@ const MOST_RESULTS = 30;
 let searchIndex;
 
 function indexed(node) {
-  const names = [node.name, ...note(node, "aliases"), ...note(node, "terms").flatMap((term) => [term.name, ...term.synonyms])];
-  const words = node.notes ? [...note(node, "descriptions"), ...note(node, "tags")].join(" ").toLowerCase() : "";
   const own = node.name.toLowerCase();
   const full = fullName(node).toLowerCase();
-  return { node, own, full, names: node.notes ? `${full} ${names.join(" ").toLowerCase()}` : full, words };
+  if (!node.notes) return { node, own, full, names: full, words: "", terms: [] };
+  const terms = [...note(node, "terms"), ...note(node, "metrics")]
+    .flatMap((term) => [term.name, ...(term.details.get("synonym") ?? [])])
+    .map((name) => name.toLowerCase());
+  const names = [full, ...note(node, "aliases"), ...terms].join(" ").toLowerCase();
+  const words = [...note(node, "descriptions"), ...note(node, "tags")].join(" ").toLowerCase();
+  return { node, own, full, names, words, terms };
 }
 
 function find(text) {
@@ -22,7 +26,7 @@ function find(text) {
   for (const entry of words.length ? searchIndex : []) {
     const { node, own, full, names } = entry;
     let rank;
-    if (node === exact || full === query) rank = 0;
+    if (node === exact || full === query || entry.terms.includes(query)) rank = 0;
     else if (words.every((word) => names.includes(word))) {
       rank = own === joined || own === words.at(-1) ? 1 : own.startsWith(joined) ? 2 : own.includes(words.at(-1)) ? 3 : 4;
     } else if (entry.words && words.every((word) => entry.words.includes(word) || names.includes(word))) rank = 5;

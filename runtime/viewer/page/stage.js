@@ -25,7 +25,7 @@ class Stage {
   show(scene, open, kept) {
     this.scene = scene;
     this.picture = drawScene(scene, open);
-    replace(this.element, svg("svg", { width: "100%", height: "100%" }, this.picture));
+    replace(this.element, svg("svg", { width: "100%", height: "100%" }, this.picture), this.drawMinimap());
     watchPaths(scene, this.picture);
     const same = kept && (scene.boxes.get(kept.node) ?? scene.anchor);
     if (!same) return kept ? this.move(this.view) : this.start();
@@ -37,6 +37,29 @@ class Stage {
   move(view, isMoved = true) {
     Object.assign(this, { view, isMoved, anchor: this.scene.anchor });
     this.picture.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.zoom})`);
+    const [x, y] = [-view.x / view.zoom, -view.y / view.zoom];
+    const [width, height] = [this.element.clientWidth / view.zoom, this.element.clientHeight / view.zoom];
+    // The lanes' titles stay in sight.
+    this.picture.lastChild.setAttribute("transform", moved(0, Math.min(Math.max(0, y - MARGIN + 8), this.scene.height - 60)));
+    fill(this.window, { x, y, width, height }, []);
+    const hidden = Math.max(x, y, this.scene.width - x - width, this.scene.height - y - height);
+    this.element.classList.toggle("cropped", hidden > MARGIN);
+  }
+
+  /** Shown while part of the picture is out of sight. A click goes there. */
+  drawMinimap() {
+    const { width, height, boxes, anchor } = this.scene;
+    const scale = Math.min(220 / width, 130 / height);
+    const click = ({ offsetX, offsetY }) => {
+      const { zoom } = this.view;
+      const [x, y] = [this.element.clientWidth / 2 - (offsetX / scale) * zoom, this.element.clientHeight / 2 - (offsetY / scale) * zoom];
+      this.move({ x, y, zoom });
+    };
+    const blocks = [...boxes.values()].map((box) =>
+      svg("rect", { class: `block ${box === anchor ? "anchor" : box.node.role}`, x: box.left, y: box.top, width: box.width, height: box.height, rx: 16 }));
+    this.window = svg("rect", { class: "window" });
+    const size = { width: width * scale, height: height * scale, viewBox: `0 0 ${width} ${height}` };
+    return svg("svg", { class: "minimap", "aria-hidden": true, ...size, click }, blocks, this.window);
   }
 
   fitting() {
@@ -47,7 +70,7 @@ class Stage {
   /** All of the picture if it can then be read, and else the part around the selection. */
   start() {
     const zoom = this.fitting();
-    this.frame(zoom >= READABLE_ZOOM || !this.scene.anchor ? zoom : 0.72, false);
+    this.frame(zoom >= READABLE_ZOOM || !this.scene.anchor ? zoom : 0.66, false);
   }
 
   fit() {
