@@ -51,7 +51,8 @@ function grouped(items, keyOf) {
 }
 
 /** A name that may break after each dot, slash or underscore. */
-const breakable = (name) => name.split(/(?<=[._/])(?!_)/).map((part, place) => [place && html("wbr"), part]);
+const breakable = (name, at = /(?<=[._/])(?!_)/) =>
+  name.split(at).map((part, place) => [place && html("wbr"), part]);
 
 /** The first `limit` items, and a button for more. */
 function cutList(items, limit, render, selector = "ul.list") {

@@ -112,9 +112,9 @@ function drawRow(row, scene, open) {
 function curveBetween(from, to) {
   const [top, bottom] = [heightOf(from), heightOf(to)];
   if (from.box === to.box) {
-    const [x, bulge] = [from.box.left, Math.min(46, 26 + Math.abs(top - bottom) / 8)];
+    const [x, bulge] = [from.box.left + from.box.width, Math.min(50, 38 + Math.abs(top - bottom) / 8)];
     const spread = top === bottom ? 16 : 0;
-    return [[x, top - spread / 3], [x - bulge, top - spread], [x - bulge, bottom], [x - 6, bottom]];
+    return [[x, top - spread / 3], [x + bulge, top - spread], [x + bulge, bottom], [x + 6, bottom]];
   }
   // The stubs keep a curve out of the lanes' bands, and let an arrow arrive level.
   const [left, right] = [from.box.left + from.box.width + 7, to.box.left - 9];
@@ -125,8 +125,8 @@ function drawWire(wire) {
   const { source, target, stops, isBackward } = wire;
   const isLoop = source.box === target.box;
   const side = (port, isRight) => [port.box.left + (isRight ? port.box.width : 0), heightOf(port)];
-  const [tail, tip] = [side(source, !isBackward && !isLoop), side(target, isBackward)];
-  const way = isBackward ? -1 : 1;
+  const [tail, tip] = [side(source, !isBackward), side(target, isBackward || isLoop)];
+  const way = isBackward || isLoop ? -1 : 1;
   const neck = [tip[0] - 6 * way, tip[1]];
   const curves = stops.slice(1).map((stop, at) => curveBetween(stops[at], stop));
   const [first, last] = isBackward ? [neck, tail] : [isLoop ? curves[0][0] : tail, neck];
@@ -167,7 +167,7 @@ function drawBadges(wire, taken) {
     sum + Math.max(0, spot.half + other.half + 2 - Math.abs(spot.x - other.x)) * Math.max(0, BADGE + 1 - Math.abs(spot.y - other.y)), 0);
   const inside = spots.filter(({ x }) => x - half >= points[0][0] - 4 && x + half <= points[3][0]);
   const free = inside.find((each) => !overlap(each)) ?? inside.sort((one, other) => overlap(one) - overlap(other))[0];
-  const spot = free ?? { ...spots[0], x: Math.min(spots[0].x, to.box.left - half - 8) };
+  const spot = free ?? { ...spots[0], x: Math.max(spots[0].x, points[0][0] + half + 8) };
   nearby.push(spot);
   wire.badges = svg("g", { class: "badges" },
     svg("title", {}, describeWire(wire)),

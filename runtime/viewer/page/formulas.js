@@ -42,12 +42,14 @@ function clamped(element) {
   return [element, button];
 }
 
+const formulaText = (text) =>
+  html("code", {}, coloured(text).map((part) => (typeof part === "string" ? breakable(part, /(?<=[.(])/) : part)));
+
 const formulaBlock = (text, parts = []) =>
-  clamped(html("div.formula", {}, html("code", {}, coloured(text)),
-    parts.map(([name, formula]) => html("code.part", {}, html("span.comment", {}, "where "), coloured(`${name} = ${formula}`)))));
+  clamped(html("div.formula", {}, formulaText(text), parts.map(([name, formula]) => formulaText(`where ${name} = ${formula}`))));
 
 function conditionList(conditions) {
-  const render = ([label, sql]) => [html("span.label", {}, label), " ", html("code", {}, coloured(sql))];
+  const render = ([label, sql]) => [html("span.label", {}, label), " ", formulaText(sql)];
   return conditions.length > 0 && cutList(conditions, 6, render, "ul.conditions");
 }
 

@@ -90,8 +90,21 @@ function lineUp(lanes, segments) {
     if (now.crossings < best.crossings) best = now;
   }
   lanes.forEach((lane, place) => (lane.items = best.orders[place]));
+  gather(items);
   for (let sweep = 0; sweep < PLACING_SWEEPS; sweep++) {
     for (const lane of sweep % 2 ? lanes : [...lanes].reverse()) settle(lane.items, 0, false, sweep > 8);
+  }
+}
+
+/** Parts that no wire joins start at one height, so that none floats far from the rest. */
+function gather(items) {
+  const seen = new Set();
+  for (const first of items) {
+    if (seen.has(first)) continue;
+    const part = new Set([first]);
+    for (const item of part) for (const pull of item.pulls) part.add(pull.other.box);
+    const middle = [...part].reduce((sum, item) => sum + item.top + item.height / 2, 0) / part.size;
+    for (const item of part) seen.add(item) && (item.top -= middle);
   }
 }
 

@@ -55,7 +55,7 @@ function suggestions() {
 function coverage(models) {
   const meanings = { complete: "every column is traced, with no gap", partial: "some lineage is missing or assumed", none: "no column could be traced" };
   const shares = Object.keys(meanings).map((name) => [name, models.filter((model) => model.lineage === name)]);
-  if (!models.length) return card("Coverage", 0, html("p.quiet", {}, "No query was found. konstruct status says what was looked at."));
+  if (!models.length) return card("Coverage", 0, html("p.quiet", {}, "No query was found. ", html("code", {}, "konstruct status"), " says what was looked at."));
   return card("Coverage", 0,
     html("div.meter", { "aria-hidden": true }, shares.map(([name, list]) => list.length > 0 && html(`span.${name}`, { style: `flex: ${list.length}` }))),
     shares.map(([name, list]) => [
@@ -71,7 +71,7 @@ function warnings() {
     causes.map(([cause, gaps]) =>
       html("details", { open: graph.gaps.length <= 3 ? "" : null },
         html("summary", {}, cause, html("span.count", {}, number(gaps.length))),
-        html("p.quiet", {}, gaps[0].advice), gapList(gaps))));
+        html("p.quiet", {}, gaps[0].advice.split("`").map((text, at) => (at % 2 ? html("code", {}, text) : text))), gapList(gaps))));
 }
 
 function findings() {
