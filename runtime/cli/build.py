@@ -77,7 +77,7 @@ def _add_formulas(project: Project) -> None:
     if "formulas" not in document.read(project.root / OUTPUT_FOLDER / PAGE_FILE):
         from ..viewer.completion import complete
 
-        complete(project, checks=False)
+        complete(project, None, most=None, checks=False)
 
 
 def _suggest(project: Project, root: Path) -> None:

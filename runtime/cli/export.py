@@ -88,7 +88,7 @@ def _lines(
             f"{len(diagram.links):,}. --select and --tables give fewer.",
             err=True,
         )
-    return (mermaid if format == "mermaid" else dot).lines(diagram)
+    return mermaid.lines(diagram) if format == "mermaid" else dot.lines(diagram)
 
 
 def _csv_lines(store: Store, selection: Selection) -> Iterator[str]:

@@ -10,6 +10,10 @@ import click
 from ..project import Project
 from .common import emit_json, json_option, pass_project, say
 
+# Up to so many calculated columns, all get their formulas: before the browser starts, or after.
+MAX_AWAITED = 250
+MAX_UNASKED = 2000
+
 
 @click.command("open")
 @click.argument("name", required=False)
@@ -23,7 +27,9 @@ def open_page(
     """See the lineage in a browser, with its formulas and findings."""
     from ..viewer.completion import complete
 
-    page = complete(project, name, everything)
+    most, launches = None if everything else MAX_UNASKED, not (no_browser or as_json)
+    # Nobody should wait for the browser while formulas that they may not look at are composed.
+    page = complete(project, name, MAX_AWAITED if launches else most, checks=True)
     fragment = f"#{urlencode({'node': page.selected})}" if page.selected else ""
     url = page.path.as_uri() + fragment
     if as_json:
@@ -31,13 +37,18 @@ def open_page(
         emit_json({"file": str(page.path), "url": url, **counts})
         return
     say(url, bold=True)
-    if page.formulas < page.columns:
+    if launches and not webbrowser.open(_launcher(page.path, fragment).as_uri()):
+        say("No browser could be started. Open that address in one.")
+    if page.formulas == page.columns:
+        return
+    if most is None or page.columns <= most:
+        complete(project, name, most, checks=False)
+        say("Reload the page: it now has the formula of every column.")
+    else:
         say(
             f"It has the formulas of {page.formulas:,} of {page.columns:,} columns. "
             "`konstruct open COLUMN` adds those on a column's path, and --all adds the rest."
         )
-    if not no_browser and not webbrowser.open(_launcher(page.path, fragment).as_uri()):
-        say("No browser could be started. Open that address in one.")
 
 
 def _launcher(page: Path, fragment: str) -> Path:

@@ -1,6 +1,7 @@
 """Adds to graph.html what a build leaves out: formulas, findings, and what data bore out."""
 
 import os
+import signal
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,8 +20,7 @@ from .document import Section
 from .formulas import Piece, Wanted, batches, compose
 from .graph import sections
 
-# Up to this many calculated columns, all get their formulas unasked. Past it, so many do at most.
-MAX_UNASKED = 2000
+_MAX_ON_PATH = 2000
 _PARALLEL_FROM = 500
 
 _CALCULATED = """
@@ -40,9 +40,8 @@ class Page:
     formulas: int
 
 
-def complete(
-    project: Project, name: str | None = None, everything: bool = False, checks: bool = True
-) -> Page:
+def complete(project: Project, name: str | None, most: int | None, checks: bool) -> Page:
+    """Add every formula if there are at `most` so many, and else those around `name`."""
     store, state = project._store(), project._last_state()
     assert state
     selected = store.resolve(name) if name else None
@@ -52,7 +51,7 @@ def complete(
     pieces = msgspec.json.decode(kept.json(), type=list[Piece])
     calculated = {id: list(dict.fromkeys(names or ())) for id, names in store.rows(_CALCULATED)}
     total = sum(map(len, calculated.values()))
-    is_whole = everything or total <= MAX_UNASKED
+    is_whole = most is None or total <= most
     wanted = calculated if is_whole else _around(project, selected, calculated)
     pieces += _composed(project, store, _missing(wanted, pieces))
     found = sections(store, project.root.name, last, changed=(), dirty=())
@@ -60,6 +59,8 @@ def complete(
     added = {"formulas": pieces, "verified": _verified(project, store)}
     if checks:
         added["checks"] = _checks(project)
+    elif "checks" in last:
+        found["checks"] = last["checks"]
     _replace(path, found | {name: Section.of(each) for name, each in added.items()}, state)
     return Page(path, selected, total, sum(len(piece.columns) for piece in pieces))
 
@@ -73,7 +74,7 @@ def _around(project: Project, selected: str | None, calculated: Wanted) -> Wante
     wanted = {relation: list(calculated[relation])} if relation in calculated else {}
     nodes = [*project.trace(selected).nodes, *project.impact(selected).nodes]
     on_path = [node for node in nodes if node.kind == "column" and node.via == "value"]
-    for node in sorted(on_path, key=lambda node: node.hops)[:MAX_UNASKED]:
+    for node in sorted(on_path, key=lambda node: node.hops)[:_MAX_ON_PATH]:
         owner, name = split(node.id)
         if owner != relation and name in calculated[owner]:
             wanted.setdefault(owner, []).append(name)
@@ -110,7 +111,7 @@ def _batches_composed(
     from multiprocessing import get_context
 
     # A forked process cannot use DuckDB, whose threads it lacks.
-    pool = ProcessPoolExecutor(cores, get_context("spawn"))
+    pool = ProcessPoolExecutor(cores, get_context("spawn"), _leave_interrupts_to_parent)
     try:
         tasks = [(root, store.path, store.about["content"], b) for b in batches(wanted, 2 * cores)]
         yield from pool.map(_compose_apart, *zip(*tasks, strict=True))
@@ -118,6 +119,10 @@ def _batches_composed(
         raise KonstructError("A worker process died, perhaps for lack of memory.") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _leave_interrupts_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _compose_apart(root: Path, path: Path, content: str, wanted: Wanted) -> list[Piece]:

@@ -63,7 +63,7 @@ async function showLineage(subject, isSameNode) {
   const content = await (isColumn(node) ? columnPanel : tablePanel)(node, reach, gaps);
   if (current !== subject) return;
   replace(byId("panel"), html("div", {}, content));
-  if (!isSameNode) byId("panel").scrollTop = 0;
+  if (!isSameNode) for (const id of ["panel", "lineage"]) byId(id).scrollTop = 0;
 }
 
 function drawSubject(subject, kept) {

@@ -43,7 +43,7 @@ function clamped(element) {
 }
 
 const formulaText = (text) =>
-  html("code", {}, coloured(text).map((part) => (typeof part === "string" ? breakable(part, /(?<=[.(])/) : part)));
+  html("code", {}, coloured(text).map((part) => (typeof part === "string" ? breakable(part, /(?<=\S{22}[.(])|(?<=\w[.(])(?=\S{36})/) : part)));
 
 const formulaBlock = (text, parts = []) =>
   clamped(html("div.formula", {}, formulaText(text), parts.map(([name, formula]) => formulaText(`where ${name} = ${formula}`))));

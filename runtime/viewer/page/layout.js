@@ -172,7 +172,8 @@ function spreadLanes(scene, items, segments) {
     left += lane.width + Math.round(NARROW_GAP + Math.max(forBadges, Math.min(110, greatest(rises, 0) / 7)));
   }
   const last = scene.lanes.at(-1);
-  scene.width = last.left + last.width + MARGIN + 14;
+  const loops = (marked.get(last.place) ?? []).map((wire) => 10 + badgesOf(wire).length * BADGE);
+  scene.width = last.left + last.width + MARGIN + greatest(loops, 14);
   scene.height = greatest(items.map((item) => item.top + item.height), 0) + MARGIN;
 }
 

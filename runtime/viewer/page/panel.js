@@ -40,7 +40,8 @@ function missingFormulas(node) {
   return html("section.missing", {},
     html("p", {}, "Formulas, English and SQL are left out here, to keep the build quick. This adds them:"),
     html("code", {}, `konstruct open ${name.startsWith("-") ? "-- " : ""}${shellWord(name)}`),
-    graph.sections.formulas && html("p", {}, html("code", {}, "konstruct open --all"), " adds those of every column."));
+    html("p", {}, html("code", {}, "konstruct open --all"), " adds those of every column. If one of them is running, ",
+      html("button.link", { type: "button", click: () => location.reload() }, "reload"), " when it has finished."));
 }
 
 function consequences(node, reach, gaps) {
@@ -57,14 +58,15 @@ function consequences(node, reach, gaps) {
 
 async function columnPanel(column, reach, gaps) {
   const [own, found] = [await formulasOf(column.owner), await formulaOf(column)];
+  const grain = found?.grain ?? own?.grain[0];
   const isCalculated = isWritten(column);
   return [
-    html("div", {}, introduction(column, found?.type ?? column.type), termParts(column)),
+    html("div", {}, introduction(column, found?.type ?? column.type), termParts(column),
+      part("Grain", grain && html("p", {}, grain))),
     !isCalculated && html("section", {}, html("p", {}, "It counts as a source: no query that could be read calculates it.")),
     isCalculated && !found && missingFormulas(column),
     found?.problem && html("section.missing", {}, html("p", {}, found.problem)),
     found?.formula && (await calculation(column, found)),
-    part("Grain", found?.grain ? html("p", {}, found.grain) : own?.grain.slice(0, 1).map((text) => html("p", {}, text))),
     found?.marks && own.sql.length > 0 && part("SQL", markLegend(found.marks), own.sql.map((each) => excerpt(each, found.marks))),
     consequences(column, reach, gaps),
   ];
