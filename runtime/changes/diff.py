@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import filecmp
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
@@ -44,8 +45,7 @@ def diff(project: Project, base: str | None, head: str | None, english: bool) ->
             newer.borrow_build(project.root)
             now = built(newer, project, stack)
         else:
-            # A build from before the edits is likely to be that of the base.
-            if project._staleness():
+            if _is_nearer_to_base(project, older):
                 older.borrow_build(project.root)
             now = in_place(project)
         older.borrow_build(now.root)
@@ -55,6 +55,13 @@ def diff(project: Project, base: str | None, head: str | None, english: bool) ->
         if not (was.kinds or now.kinds or was.failure or now.failure):
             raise KonstructError(f"There is nothing to read in {project.root}, on either side.")
         return with_room(lambda: report(Comparison(was, now), base_commit, head_commit, english))
+
+
+def _is_nearer_to_base(project: Project, base: Checkout) -> bool:
+    """Say whether the last build is from before the edits, and not from before a pull."""
+    stale = project._staleness() or []
+    same, *_ = filecmp.cmpfiles(project.root, base.root, stale, shallow=False)
+    return 2 * len(same) < len(stale)
 
 
 def report(comparison: Comparison, base: str, head: str | None, english: bool) -> Diff:

@@ -1,5 +1,6 @@
 """Says what each column and condition was, and is now."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -152,23 +153,38 @@ def _structure(side: Side, statements: Statements, relation: str) -> list[str]:
         said = " ".join([statement.action.upper(), *statements.marks(statement.id, "rows")])
         is_model = relation in side.texts
         found[("a query for incremental runs" if is_model else said)] += said != "CREATE"
-    for scope in statements.reached(relation):
-        if scope.kind == "union" and not scope.clauses:
-            found["UNION ALL"] += len(scope.entries) - 1
-        if has_aggregates(scope) and all(c.keyword != "GROUP BY" for c in scope.clauses):
-            found["an aggregate of all rows, with no GROUP BY"] += 1
-        found.update(statements.marks(scope.id, "rows"))
-        for entry in scope.entries:
-            details = " ".join(statements.marks(entry.id, "rows"))
-            if entry.read not in statements.scopes:
-                found[f"FROM {side.store.short(entry.read)} {details}".strip()] += 1
-            elif details:
-                found[f"{details} (a table function or subquery)"] += 1
+    for root in statements.results(relation):
+        own = _read_by(side, statements, root, {})
+        # A model's two queries are alternatives.
+        found = found | own if relation in side.texts else found + own
     return [
         line if count == 1 else f"{line}  -- {count} times"
         for line, count in found.items()
         if count
     ]
+
+
+def _read_by(
+    side: Side, statements: Statements, id: str, known: dict[str, Counter[str]]
+) -> Counter[str]:
+    """A CTE counts once for each reading of it, so that it makes no odds whether it is shared."""
+    if id in known:
+        return known[id]
+    scope = statements.scopes[id]
+    found = known[id] = Counter(statements.marks(id, "rows"))
+    if scope.kind == "union" and not scope.clauses:
+        found["UNION ALL"] += len(scope.entries) - 1
+    if has_aggregates(scope) and all(c.keyword != "GROUP BY" for c in scope.clauses):
+        found["an aggregate of all rows, with no GROUP BY"] += 1
+    for entry in scope.entries:
+        details = " ".join(statements.marks(entry.id, "rows"))
+        if entry.read not in statements.scopes:
+            found[f"FROM {side.store.short(entry.read)} {details}".strip()] += 1
+        elif details:
+            found[f"{details} (a table function or subquery)"] += 1
+    for child in statements.children(id):
+        found.update(_read_by(side, statements, child, known))
+    return found
 
 
 class Wording:
@@ -250,7 +266,11 @@ class Wording:
                     replace(said, sql=f"{said.sql} {self._left_out(at, id)}".strip())
                     for at, (said, id) in enumerate(((was, old), (now, new)))
                 )
-            yield change("changed", name, was, now, _OTHER_ROWS if was.sql == now.sql else None)
+            if was.sql != now.sql:
+                yield change("changed", name, was, now)
+            elif not found.rows or outcome.is_harmless:
+                # Otherwise the change to the rows has said it.
+                yield change("changed", name, was, now, _OTHER_ROWS)
         for name in found.added:
             yield change("added", name, nothing, self.now.column(new, name))
 
@@ -262,6 +282,14 @@ class Wording:
             for text in statements.marks(scope.id, "star")
         )
 
+    def _with_new_input(self, old: str, new: str, line: str) -> str:
+        """Where one input took the place of another, FROM says so, and the rest need not."""
+        was, now = set(self.was.side.upstream[old]), set(self.now.side.upstream[new])
+        if len(was - now) != 1 or len(now - was) != 1 or line.startswith("FROM "):
+            return line
+        lost, gained = self.was.side.store.short(*was - now), self.now.side.store.short(*now - was)
+        return re.sub(rf"(?<![\w.]){re.escape(lost)}(?=[.#])", lambda _: gained, line)
+
     def _rows(self, old: str, new: str, with_structure: bool) -> tuple[Said, Said, bool]:
         """Return the lines that only one side has, and whether there are any. Else return all."""
         sides = list(zip((self.was, self.now), self.comparison.statements, (old, new), strict=True))
@@ -270,6 +298,10 @@ class Wording:
             [*(_structure(voice.side, statements, id) if with_structure else ()), *own]
             for (voice, statements, id), own in zip(sides, shown, strict=True)
         ]
-        own = [[line for line in lines[at] if line not in lines[1 - at]] for at in (0, 1)]
+        keys = [[self._with_new_input(old, new, line) for line in lines[0]], lines[1]]
+        own = [
+            [line for line, key in zip(lines[at], keys[at], strict=True) if key not in keys[1 - at]]
+            for at in (0, 1)
+        ]
         was, now = own if any(own) else lines
         return self.was.rows(old, was, shown[0]), self.now.rows(new, now, shown[1]), any(own)

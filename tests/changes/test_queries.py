@@ -306,6 +306,11 @@ CHANGES = {
         "removed b",
         "added c",
     ),
+    "second_insert": (
+        "insert into {0} select id from orders",
+        "insert into {0} select id from orders; insert into {0} select id from orders where id > 1",
+        "rows",
+    ),
     "deletion": (
         "create table {0} as from notes; delete from {0} where body = ''",
         "create table {0} as from notes; delete from {0} where body <> ''",
