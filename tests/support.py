@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 from konstruct import Project
+from konstruct.viewer import document
 
 ROOT = Path(__file__).parent.parent
 
@@ -40,7 +41,11 @@ def contents(root):
             for (name,) in names
             if name != "konstruct_digests"
         }
-    return tables | {name: (out / name).read_bytes() for name in ("graph.json", "REPORT.md")}
+    files = {name: (out / name).read_bytes() for name in ("graph.json", "REPORT.md")}
+    # The page also has the folder's name, and the formulas that a command may have added.
+    page = document.read(out / "graph.html")
+    graph = page.keys() - {"about", "formulas", "verified", "checks"}
+    return tables | files | {f"graph.html {name}": page[name].json() for name in graph}
 
 
 def many(root, scripts):
