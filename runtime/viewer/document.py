@@ -13,7 +13,7 @@ import msgspec
 # In the order in which they are run. They share one scope.
 _SCRIPTS = (
     *("dom", "data", "reach", "scene", "lanes", "boxes", "layout", "drawing", "stage"),
-    *("address", "headline", "formulas", "panel", "overview", "search", "app"),
+    *("saving", "address", "headline", "formulas", "panel", "overview", "search", "app"),
 )
 _OPENING = re.compile(rb'<script type="application/(json|gzip)" data-name="(\w+)">')
 _FOLDER = Path(__file__).parent

@@ -15,13 +15,17 @@ function readAddress() {
 }
 
 function addressWith({ kinds = address.kinds, ...rest }) {
-  const off = KINDS.filter((kind) => !(kinds & kind.bit)).map((kind) => kind.name).join();
+  const off = KINDS.filter((kind) => !(kinds & kind.bit))
+    .map((kind) => kind.name)
+    .join();
   const given = Object.entries({ ...rest, off }).filter(([, value]) => value);
   return `#${new URLSearchParams(given)}`.replaceAll("%2C", ",");
 }
 
 function addressOf(node) {
-  return addressWith(node.kind === "folder" ? { view: "tables", folder: node.path } : { node: node.id });
+  return addressWith(
+    node.kind === "folder" ? { view: "tables", folder: node.path } : { node: node.id },
+  );
 }
 
 function linkTo(node, text = fullName(node)) {

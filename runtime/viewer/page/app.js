@@ -13,12 +13,16 @@ async function render() {
   byId("lineage").hidden = !isLineage;
   byId("to-overview").setAttribute("aria-current", !isLineage);
   byId("to-tables").setAttribute("aria-current", isLineage && !(node && isColumn(node)));
-  byId("to-tables").href = node && isColumn(node) ? addressOf(node.owner) : addressWith({ view: "tables" });
+  byId("to-tables").href =
+    node && isColumn(node) ? addressOf(node.owner) : addressWith({ view: "tables" });
   document.title = `${node ? `${fullName(node)} · ` : ""}${graph.sections.about.name} · lineage`;
   const shown = (current = isLineage ? subjectOf(node) : null);
   if (shown) await showLineage(shown, last?.node === address.node);
   else {
-    replace(byId("overview"), overview(address.node && `Nothing in this build is called ${address.node}.`));
+    replace(
+      byId("overview"),
+      overview(address.node && `Nothing in this build is called ${address.node}.`),
+    );
     byId("search").focus();
   }
   performance.measure("render", { start: started });
@@ -32,15 +36,24 @@ function subjectOf(node) {
     const scene = () => mapScene(address.folder ?? "");
     const { members, showsFolders } = scene();
     if (!members.length) return null;
-    const remarks = [showsFolders ? "Choose a folder to see its tables." : "Choose a table to see what it comes from and feeds."];
+    const remarks = [
+      showsFolders
+        ? "Choose a folder to see its tables."
+        : "Choose a table to see what it comes from and feeds.",
+    ];
     const name = address.folder?.replace(/\/\.$/, "") ?? graph.sections.about.name;
     return { opened, scene, name, answer: { claim: `has ${rolesInWords(members)}`, remarks } };
   }
   const reach = isColumn(node) ? reachOfColumn(node, address.kinds) : reachOfTable(node);
   const gaps = gapsAround(node, reach);
-  const scene = () => (isColumn(node) ? columnScene(node, reach, address.kinds, address.rows) : tableScene(node, reach));
+  const scene = () =>
+    isColumn(node)
+      ? columnScene(node, reach, address.kinds, address.rows)
+      : tableScene(node, reach);
   const answer = (isColumn(node) ? columnAnswer : tableAnswer)(node, reach, gaps);
-  const off = KINDS.filter((kind) => isColumn(node) && !(address.kinds & kind.bit)).map((kind) => kind.name);
+  const off = KINDS.filter((kind) => isColumn(node) && !(address.kinds & kind.bit)).map(
+    (kind) => kind.name,
+  );
   // An answer from some of the edges must not read as the whole one.
   if (off.length) answer.claim += `, leaving out ${inWords(off)} edges`;
   return { opened, scene, name: fullName(node), node, reach, gaps, answer };
@@ -54,10 +67,22 @@ async function showLineage(subject, isSameNode) {
     setPanel(true);
     byId("gaps")?.scrollIntoView();
   };
-  replace(byId("answer"),
+  replace(
+    byId("answer"),
     html("h1", {}, html("code", {}, breakable(subject.name)), ` ${answer.claim}`),
-    html("p", {}, answer.remarks.filter(Boolean).join(" "), " ",
-      doubts > 0 && html("button.link.doubt", { type: "button", click: showGaps }, `${counted(doubts, "gap")} could hide more.`)));
+    html(
+      "p",
+      {},
+      answer.remarks.filter(Boolean).join(" "),
+      " ",
+      doubts > 0 &&
+        html(
+          "button.link.doubt",
+          { type: "button", click: showGaps },
+          `${counted(doubts, "gap")} could hide more.`,
+        ),
+    ),
+  );
   drawSubject(subject);
   if (!node) return;
   const content = await (isColumn(node) ? columnPanel : tablePanel)(node, reach, gaps);
@@ -70,7 +95,8 @@ function drawSubject(subject, kept) {
   const { opened } = subject;
   const scene = layOut(subject.scene(), opened);
   const open = (box) => {
-    if (box.node.kind === "bundle") opened.lanes.set(box.lane, (opened.lanes.get(box.lane) ?? 0) + 1);
+    if (box.node.kind === "bundle")
+      opened.lanes.set(box.lane, (opened.lanes.get(box.lane) ?? 0) + 1);
     else if (!opened.boxes.delete(box.node)) opened.boxes.add(box.node);
     drawSubject(subject, box);
   };
@@ -84,31 +110,52 @@ function drawSubject(subject, kept) {
 function dockPanel(scene) {
   const view = byId("lineage");
   const [width, height] = [view.clientWidth, view.clientHeight - byId("answer").offsetHeight - 90];
-  const beside = Math.min((width - Math.max(320, Math.min(480, width * 0.26))) / scene.width, height / scene.height);
+  const beside = Math.min(
+    (width - Math.max(320, Math.min(480, width * 0.26))) / scene.width,
+    height / scene.height,
+  );
   const above = Math.min(1, width / scene.width, (height * 0.66) / scene.height);
   view.classList.toggle("flat", beside < 0.75 && above > Math.max(READABLE_ZOOM, beside * 1.15));
   view.style.setProperty("--picture-height", `${Math.ceil(scene.height * above) + 8}px`);
 }
 
 function showLegend(scene) {
-  const sample = (tone, mark) => svg("svg", { viewBox: "0 0 34 18", "aria-hidden": true }, drawSample(tone, mark));
+  const sample = (tone, mark) =>
+    svg("svg", { viewBox: "0 0 34 18", "aria-hidden": true }, drawSample(tone, mark));
   const focused = document.activeElement.dataset?.kind;
   const switches = KINDS.map(({ name, bit, meaning }) => {
     const click = () => (location.hash = addressWith({ ...address, kinds: address.kinds ^ bit }));
-    const attributes = { type: "button", "aria-pressed": Boolean(address.kinds & bit), "data-kind": name, title: meaning, click };
+    const attributes = {
+      type: "button",
+      "aria-pressed": Boolean(address.kinds & bit),
+      "data-kind": name,
+      title: meaning,
+      click,
+    };
     return html("button", attributes, sample(name, name), name);
   });
-  const marks = marksIn(scene).map(([label, tone, mark, title]) => html("span", { title }, sample(tone, mark), label));
+  const marks = marksIn(scene).map(([label, tone, mark, title]) =>
+    html("span", { title }, sample(tone, mark), label),
+  );
   replace(byId("legend"), scene.valued && switches, marks);
   switches.find((button) => button.dataset.kind === focused)?.focus();
 }
 
 function showNotice(scene) {
   const link = (rows, text) => html("a", { href: addressWith({ ...address, rows }) }, text);
-  const further = scene.furtherTables ? `${counted(scene.furtherTables, "more table")}` : "more columns";
-  replace(byId("notices"), scene.hasFurther && (scene.isWhole
-    ? address.rows && link("near", "Show only the value's path and the nearest conditions")
-    : ["The value's path and the nearest conditions. ", link("all", `Show ${further} linked through rows`)]));
+  const further = scene.furtherTables
+    ? `${counted(scene.furtherTables, "more table")}`
+    : "more columns";
+  replace(
+    byId("notices"),
+    scene.hasFurther &&
+      (scene.isWhole
+        ? address.rows && link("near", "Show only the value's path and the nearest conditions")
+        : [
+            "The value's path and the nearest conditions. ",
+            link("all", `Show ${further} linked through rows`),
+          ]),
+  );
 }
 
 function setPanel(isOpen) {
@@ -117,7 +164,11 @@ function setPanel(isOpen) {
 }
 
 function savePicture() {
-  const file = pictureFile(layOut(current.scene(), current.opened), `${current.name} ${current.answer.claim}`, address.kinds);
+  const file = pictureFile(
+    layOut(current.scene(), current.opened),
+    `${current.name} ${current.answer.claim}`,
+    address.kinds,
+  );
   const href = URL.createObjectURL(file);
   html("a", { href, download: `${current.name.replace(/[^\p{L}\p{N}._-]+/gu, "_")}.svg` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
@@ -128,7 +179,9 @@ function startTheme() {
   const set = (isDark) => (document.documentElement.dataset.theme = isDark ? "dark" : "light");
   set(dark.matches);
   dark.addEventListener("change", () => set(dark.matches));
-  byId("theme").addEventListener("click", () => set(document.documentElement.dataset.theme !== "dark"));
+  byId("theme").addEventListener("click", () =>
+    set(document.documentElement.dataset.theme !== "dark"),
+  );
 }
 
 startTheme();

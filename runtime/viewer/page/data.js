@@ -12,7 +12,15 @@ const KINDS = [
   { name: "group", bit: GROUP, meaning: "It decides which rows are merged" },
 ];
 
-const graph = { relations: [], columns: [], tasks: [], gaps: [], terms: [], nodes: new Map(), sections: {} };
+const graph = {
+  relations: [],
+  columns: [],
+  tasks: [],
+  gaps: [],
+  terms: [],
+  nodes: new Map(),
+  sections: {},
+};
 
 async function unpacked(base64) {
   const binary = atob(base64);
@@ -73,7 +81,15 @@ function addColumns(lines) {
     const byColumnName = getOrAdd(named, id, () => new Map());
     for (const [name, type] of columns) {
       if (byColumnName.has(name)) continue;
-      const column = { id: `${id}.${name}`, name, kind: "column", owner, type, inward: [], outward: [] };
+      const column = {
+        id: `${id}.${name}`,
+        name,
+        kind: "column",
+        owner,
+        type,
+        inward: [],
+        outward: [],
+      };
       byColumnName.set(name, column);
       owner.columns.push(column);
       graph.columns.push(column);
@@ -85,7 +101,11 @@ function addColumns(lines) {
     for (const [upstream, links] of inward) {
       const sources = named.get(upstream);
       for (const [source, target, ...rest] of links) {
-        addLink(sources.get(source), target === null ? relation : relation.named.get(target), ...rest);
+        addLink(
+          sources.get(source),
+          target === null ? relation : relation.named.get(target),
+          ...rest,
+        );
       }
     }
   }
@@ -177,11 +197,19 @@ function addNotes(sections) {
 }
 
 function addTerms(sections) {
-  const terms = new Map(sections.terms.map(([id, name, kind, status]) =>
-    [id, { name, kind, status, details: new Map(), filters: [], columns: [], inputs: [] }]));
-  for (const [id, detail, value] of sections.term_details) getOrAdd(terms.get(id).details, detail, () => []).push(value);
+  const terms = new Map(
+    sections.terms.map(([id, name, kind, status]) => [
+      id,
+      { name, kind, status, details: new Map(), filters: [], columns: [], inputs: [] },
+    ]),
+  );
+  for (const [id, detail, value] of sections.term_details)
+    getOrAdd(terms.get(id).details, detail, () => []).push(value);
   for (const [id, sql] of sections.term_filters) terms.get(id).filters.push(sql);
-  for (const [rows, list, name] of [[sections.term_columns, "columns", "terms"], [sections.term_inputs, "inputs", "metrics"]]) {
+  for (const [rows, list, name] of [
+    [sections.term_columns, "columns", "terms"],
+    [sections.term_inputs, "inputs", "metrics"],
+  ]) {
     for (const [id, column] of rows) {
       if (!nodeOf(column)) continue;
       terms.get(id)[list].push(nodeOf(column));
@@ -194,5 +222,5 @@ function addTerms(sections) {
 /** What kind of thing `node` is, in a word or two. */
 function kindOf(node) {
   if (isTask(node)) return node.operator === "asset" ? "asset" : node.role;
-  return property(node, "bi") ?? (isDashboard(node) && property(node, "type") || node.kind);
+  return property(node, "bi") ?? ((isDashboard(node) && property(node, "type")) || node.kind);
 }

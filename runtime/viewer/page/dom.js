@@ -58,7 +58,11 @@ const breakable = (name, at = /(?<=[._/])(?!_)/) =>
 function cutList(items, limit, render, selector = "ul.list") {
   const list = html(selector);
   const show = (from, to) => {
-    fill(list, {}, items.slice(from, to).map((item) => html("li", {}, render(item))));
+    fill(
+      list,
+      {},
+      items.slice(from, to).map((item) => html("li", {}, render(item))),
+    );
     if (to >= items.length) return;
     const click = () => {
       more.remove();

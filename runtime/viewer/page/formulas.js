@@ -23,7 +23,10 @@ const SQL_WORDS =
   "all and as asc between by case cast create cross delete desc distinct else end except exists from full group " +
   "having in inner insert intersect into is join left like limit merge not null on or order outer over partition " +
   "qualify replace right select set table then union update using view when where with";
-const SQL_TOKEN = new RegExp(`(--.*|'[^']*'|\\{[{%].*?[%}]\\}|(?<![\\w.])(?:${SQL_WORDS.replaceAll(" ", "|")})(?![\\w.]))`, "i");
+const SQL_TOKEN = new RegExp(
+  `(--.*|'[^']*'|\\{[{%].*?[%}]\\}|(?<![\\w.])(?:${SQL_WORDS.replaceAll(" ", "|")})(?![\\w.]))`,
+  "i",
+);
 
 /** `text` as it is, in colours. */
 function coloured(text) {
@@ -37,16 +40,30 @@ function coloured(text) {
 function clamped(element) {
   if (element.textContent.length <= 520) return element;
   element.classList.add("clamped");
-  const click = () => (button.textContent = element.classList.toggle("clamped") ? "Show all" : "Show less");
+  const click = () =>
+    (button.textContent = element.classList.toggle("clamped") ? "Show all" : "Show less");
   const button = html("button.link.unclamp", { type: "button", click }, "Show all");
   return [element, button];
 }
 
 const formulaText = (text) =>
-  html("code", {}, coloured(text).map((part) => (typeof part === "string" ? breakable(part, /(?<=\S{22}[.(])|(?<=\w[.(])(?=\S{36})/) : part)));
+  html(
+    "code",
+    {},
+    coloured(text).map((part) =>
+      typeof part === "string" ? breakable(part, /(?<=\S{22}[.(])|(?<=\w[.(])(?=\S{36})/) : part,
+    ),
+  );
 
 const formulaBlock = (text, parts = []) =>
-  clamped(html("div.formula", {}, formulaText(text), parts.map(([name, formula]) => formulaText(`where ${name} = ${formula}`))));
+  clamped(
+    html(
+      "div.formula",
+      {},
+      formulaText(text),
+      parts.map(([name, formula]) => formulaText(`where ${name} = ${formula}`)),
+    ),
+  );
 
 function conditionList(conditions) {
   const render = ([label, sql]) => [html("span.label", {}, label), " ", formulaText(sql)];
@@ -59,16 +76,26 @@ function sentence(text, names) {
   return text.split(/(\[[^\]]*\])/).map((part) => {
     if (!known.has(part)) return breakable(part);
     const column = nodeNamed(known.get(part).replace(/#\d+|#\([^)]*\)/g, ""));
-    return html(column ? "a.name" : "span.name", { href: column && addressOf(column), title: known.get(part) }, part);
+    return html(
+      column ? "a.name" : "span.name",
+      { href: column && addressOf(column), title: known.get(part) },
+      part,
+    );
   });
 }
 
 /** The lines of a statement, where `marks` maps a file's line to "value" or "rows". */
 function excerpt({ file, first, lines }, marks) {
-  const marked = new Map(marks.filter(([where]) => where === file).map(([, line, kind]) => [line, kind]));
+  const marked = new Map(
+    marks.filter(([where]) => where === file).map(([, line, kind]) => [line, kind]),
+  );
   const isNear = (line) => [-2, -1, 0, 1, 2].some((step) => marked.has(line + step));
   const render = (line) =>
-    html(marked.has(line) ? `div.line.${marked.get(line)}` : "div.line", { "data-line": line }, coloured(lines[line - first]));
+    html(
+      marked.has(line) ? `div.line.${marked.get(line)}` : "div.line",
+      { "data-line": line },
+      coloured(lines[line - first]),
+    );
   const runs = [];
   lines.forEach((_, place) => {
     const line = first + place;
@@ -79,8 +106,17 @@ function excerpt({ file, first, lines }, marks) {
   const shown = runs.map((run) => {
     if (run.isShown || run.lines.length < 3) return run.lines.map(render);
     const click = () => button.replaceWith(...run.lines.map(render));
-    const button = html("button.folded", { type: "button", click }, `⋯ ${counted(run.lines.length, "line")}`);
+    const button = html(
+      "button.folded",
+      { type: "button", click },
+      `⋯ ${counted(run.lines.length, "line")}`,
+    );
     return button;
   });
-  return html("figure.sql", {}, html("figcaption", {}, breakable(file)), html("div.lines", { tabindex: 0 }, html("div", {}, shown)));
+  return html(
+    "figure.sql",
+    {},
+    html("figcaption", {}, breakable(file)),
+    html("div.lines", { tabindex: 0 }, html("div", {}, shown)),
+  );
 }

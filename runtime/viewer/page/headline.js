@@ -27,13 +27,16 @@ function changedColumns(column, reach) {
   return distinct(all).filter((each) => each !== column && !isDashboard(each.owner));
 }
 
-const nothing = (gaps) => (gaps.length ? "nothing that could be followed" : "nothing else in this repository");
+const nothing = (gaps) =>
+  gaps.length ? "nothing that could be followed" : "nothing else in this repository";
 
 function columnAnswer(column, reach, gaps) {
   const changed = changedColumns(column, reach);
   const inModels = changed.filter((each) => each.owner.role !== "bi");
   const owners = ownersOf(reach.down.nodes);
-  const bare = owners.filter((owner) => !isTask(owner) && !isDashboard(owner) && !owner.columns.length);
+  const bare = owners.filter(
+    (owner) => !isTask(owner) && !isDashboard(owner) && !owner.columns.length,
+  );
   const changes = inWords([
     columnsInWords(inModels),
     inModels.length < changed.length && counted(changed.length - inModels.length, "BI field"),
@@ -42,15 +45,19 @@ function columnAnswer(column, reach, gaps) {
   ]);
   const upstream = [...reach.valueUp.nodes].filter((each) => each !== column);
   const origins = upstream.filter((each) => !each.inward.some((link) => link.source !== each));
-  const deciding = [...reach.up.nodes].filter((each) => isColumn(each) && !reach.valueUp.nodes.has(each));
+  const deciding = [...reach.up.nodes].filter(
+    (each) => isColumn(each) && !reach.valueUp.nodes.has(each),
+  );
   const comes = columnsInWords(origins.length ? origins : upstream);
   const remarks = [
     changes && howItChanges(column, reach, changed),
     comes && changes && `Its value comes from ${comes}.`,
-    deciding.length && `${counted(deciding.length, comes ? "other column" : "column")} ${deciding.length === 1 ? "decides" : "decide"} its rows.`,
+    deciding.length &&
+      `${counted(deciding.length, comes ? "other column" : "column")} ${deciding.length === 1 ? "decides" : "decide"} its rows.`,
     !changes && comes && `It changes ${nothing(gaps.down)}.`,
   ];
-  const claim = changes || !comes ? `changes ${changes || nothing(gaps.down)}` : `comes from ${comes}`;
+  const claim =
+    changes || !comes ? `changes ${changes || nothing(gaps.down)}` : `comes from ${comes}`;
   return { claim, remarks };
 }
 
@@ -64,18 +71,29 @@ function howItChanges(column, reach, changed) {
 }
 
 function tableAnswer(node, reach, gaps) {
-  const [up, down] = [reach.up, reach.down].map(({ nodes }) => [...nodes].filter((each) => each !== node));
+  const [up, down] = [reach.up, reach.down].map(({ nodes }) =>
+    [...nodes].filter((each) => each !== node),
+  );
   if (isTask(node)) {
     const [built, read] = [note(node, "runs"), note(node, "reads")];
     const further = down.filter((each) => !isTask(each) && !built.includes(each));
-    const order = [["after", note(node, "follows")], ["before", note(node, "followedBy")]]
-      .map(([word, tasks]) => tasks.length && `directly ${word} ${counted(tasks.length, "task")}`);
-    return {
-      claim: built.length ? `builds ${rolesInWords(built)}` : read.length ? `reads ${rolesInWords(read)}` : "touches no known table",
-      remarks: [further.length && `Downstream of that: ${rolesInWords(further)}.`, inWords(order) && `It runs ${inWords(order)}.`],
-    };
+    const order = [
+      ["after", note(node, "follows")],
+      ["before", note(node, "followedBy")],
+    ].map(([word, tasks]) => tasks.length && `directly ${word} ${counted(tasks.length, "task")}`);
+    const [claim = "touches no known table", ...rest] = [
+      built.length && `builds ${rolesInWords(built)}`,
+      read.length && `reads ${rolesInWords(read)}`,
+      inWords(order) && `runs ${inWords(order)}`,
+      further.length && `lies upstream of ${rolesInWords(further)}`,
+    ].filter(Boolean);
+    return { claim, remarks: rest.map((text) => `It ${text}.`) };
   }
   const [from, feeds] = [rolesInWords(up), rolesInWords(down)];
-  if (!feeds && from) return { claim: `comes from ${from}`, remarks: [`It feeds ${nothing(gaps.down)}.`] };
-  return { claim: `feeds ${feeds || nothing(gaps.down)}`, remarks: [from && `It comes from ${from}.`] };
+  if (!feeds && from)
+    return { claim: `comes from ${from}`, remarks: [`It feeds ${nothing(gaps.down)}.`] };
+  return {
+    claim: `feeds ${feeds || nothing(gaps.down)}`,
+    remarks: [from && `It comes from ${from}.`],
+  };
 }

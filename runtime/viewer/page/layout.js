@@ -15,7 +15,10 @@ function layOut(scene, opened) {
   placeWithDagre(items, segments);
   scene.lanes = [...grouped(items, (item) => item.lane)]
     .sort(([one], [other]) => one - other)
-    .map(([place, members]) => ({ place, items: members.sort((one, other) => one.top - other.top) }));
+    .map(([place, members]) => ({
+      place,
+      items: members.sort((one, other) => one.top - other.top),
+    }));
   lineUp(scene.lanes, segments);
   spreadLanes(scene, items, segments);
   return scene;
@@ -31,17 +34,28 @@ function layTracks(wires) {
     const shared = wire.side === "up" ? right : left;
     wire.stops = [left];
     for (let lane = left.box.lane + 1; lane < right.box.lane; lane++) {
-      const channel = getOrAdd(getOrAdd(channelsOf, shared.box, () => new Map()), `${lane} ${wire.side}`,
-        () => ({ lane, isChannel: true, tracks: [] }));
+      const channel = getOrAdd(
+        getOrAdd(channelsOf, shared.box, () => new Map()),
+        `${lane} ${wire.side}`,
+        () => ({ lane, isChannel: true, tracks: [] }),
+      );
       const look = `${lane} ${wire.side} ${wire.tone} ${wire.flags & ASSUMED} ${wire.isBackward}`;
       const make = () => channel.tracks[channel.tracks.push({ box: channel, order: shared.y }) - 1];
-      wire.stops.push(getOrAdd(getOrAdd(tracksOf, shared, () => new Map()), look, make));
+      wire.stops.push(
+        getOrAdd(
+          getOrAdd(tracksOf, shared, () => new Map()),
+          look,
+          make,
+        ),
+      );
     }
     wire.stops.push(right);
     for (let at = 1; at < wire.stops.length && left.box !== right.box; at++) {
       const [from, to] = [wire.stops[at - 1], wire.stops[at]];
       const known = getOrAdd(following, from, () => new Set());
-      const weight = (wire.flags & VALUE_KINDS && !wire.isBundled ? 3 : 1) * (from.box.isChannel && to.box.isChannel ? 6 : 1);
+      const weight =
+        (wire.flags & VALUE_KINDS && !wire.isBundled ? 3 : 1) *
+        (from.box.isChannel && to.box.isChannel ? 6 : 1);
       if (!known.has(to)) segments.push({ from, to, weight });
       known.add(to);
     }
@@ -80,7 +94,10 @@ function lineUp(lanes, segments) {
     to.box.pulls.push({ own: to, other: from, weight, side: -1 });
   }
   const gaps = [...grouped(segments, (segment) => segment.from.box.lane).values()];
-  const snapshot = () => ({ crossings: crossings(gaps), orders: lanes.map((lane) => [...lane.items]) });
+  const snapshot = () => ({
+    crossings: crossings(gaps),
+    orders: lanes.map((lane) => [...lane.items]),
+  });
   lanes.forEach((lane) => settle(lane.items, 0));
   let best = snapshot();
   for (let sweep = 0; sweep < ORDERING_SWEEPS && best.crossings; sweep++) {
@@ -92,7 +109,8 @@ function lineUp(lanes, segments) {
   lanes.forEach((lane, place) => (lane.items = best.orders[place]));
   gather(items);
   for (let sweep = 0; sweep < PLACING_SWEEPS; sweep++) {
-    for (const lane of sweep % 2 ? lanes : [...lanes].reverse()) settle(lane.items, 0, false, sweep > 8);
+    for (const lane of sweep % 2 ? lanes : [...lanes].reverse())
+      settle(lane.items, 0, false, sweep > 8);
   }
 }
 
@@ -137,7 +155,8 @@ function settle(items, side, mayReorder = false, snaps = false) {
     }
     Object.assign(item, { wish: sum / weight, weight });
   }
-  if (mayReorder) items.sort((one, other) => one.wish + one.height / 2 - other.wish - other.height / 2);
+  if (mayReorder)
+    items.sort((one, other) => one.wish + one.height / 2 - other.wish - other.height / 2);
   // Neighbours that would overlap move as one block, to the mean of their wishes.
   const blocks = [];
   let offset = 0;
@@ -158,23 +177,43 @@ function settle(items, side, mayReorder = false, snaps = false) {
 }
 
 function spreadLanes(scene, items, segments) {
-  const highest = -greatest(items.map((item) => -item.top), -Infinity);
-  for (const item of items) item.top = Math.round(item.top - highest) + (scene.anchor ? LANE_TITLE : 0) + MARGIN;
+  const highest = -greatest(
+    items.map((item) => -item.top),
+    -Infinity,
+  );
+  for (const item of items)
+    item.top = Math.round(item.top - highest) + (scene.anchor ? LANE_TITLE : 0) + MARGIN;
   const gaps = grouped(segments, (segment) => segment.from.box.lane);
   const marked = grouped(scene.wires, (wire) => badgedStops(wire)[0].box.lane);
   let left = MARGIN + 14;
   for (const lane of scene.lanes) {
-    Object.assign(lane, { left, width: greatest(lane.items.map((item) => item.width ?? 0), 40) });
+    Object.assign(lane, {
+      left,
+      width: greatest(
+        lane.items.map((item) => item.width ?? 0),
+        40,
+      ),
+    });
     for (const item of lane.items) Object.assign(item, { left, width: lane.width });
-    const rises = (gaps.get(lane.place) ?? []).map(({ from, to }) => Math.abs(heightOf(from) - heightOf(to)));
-    const badges = (marked.get(lane.place) ?? []).map((wire) => badgesOf(wire).length).filter(Boolean);
+    const rises = (gaps.get(lane.place) ?? []).map(({ from, to }) =>
+      Math.abs(heightOf(from) - heightOf(to)),
+    );
+    const badges = (marked.get(lane.place) ?? [])
+      .map((wire) => badgesOf(wire).length)
+      .filter(Boolean);
     const forBadges = greatest(badges, 0) * 14 + Math.min(70, badges.length * 4);
-    left += lane.width + Math.round(NARROW_GAP + Math.max(forBadges, Math.min(110, greatest(rises, 0) / 7)));
+    left +=
+      lane.width +
+      Math.round(NARROW_GAP + Math.max(forBadges, Math.min(110, greatest(rises, 0) / 7)));
   }
   const last = scene.lanes.at(-1);
   const loops = (marked.get(last.place) ?? []).map((wire) => 10 + badgesOf(wire).length * BADGE);
   scene.width = last.left + last.width + MARGIN + greatest(loops, 14);
-  scene.height = greatest(items.map((item) => item.top + item.height), 0) + MARGIN;
+  scene.height =
+    greatest(
+      items.map((item) => item.top + item.height),
+      0,
+    ) + MARGIN;
 }
 
 /** The two stops between which a wire shares its way with no other. */

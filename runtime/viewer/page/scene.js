@@ -36,7 +36,10 @@ function nearLinks(column, reach) {
     link.target === column.owner ||
     (isTask(link.source) && onPath.has(link.target));
   const isNearDown = (link) => link.source === column || reach.valueDown.nodes.has(link.source);
-  return { up: [...reach.up.links].filter(isNearUp), down: [...reach.down.links].filter(isNearDown) };
+  return {
+    up: [...reach.up.links].filter(isNearUp),
+    down: [...reach.down.links].filter(isNearDown),
+  };
 }
 
 function columnScene(column, reach, kinds, rows) {
@@ -49,7 +52,8 @@ function columnScene(column, reach, kinds, rows) {
   scene.isWhole = rows ? rows === "all" : isRoomy;
   const chosen = scene.isWhole ? whole : near;
   for (const side of ["up", "down"]) {
-    for (const link of chosen[side]) [link.source, link.target].forEach((end) => scene.include(end, side));
+    for (const link of chosen[side])
+      [link.source, link.target].forEach((end) => scene.include(end, side));
   }
   for (const side of ["up", "down"]) addColumnWires(scene, chosen[side], side, kinds);
   scene.valued = new Set([column, ...reach.valueUp.nodes, ...reach.valueDown.nodes]);
@@ -59,7 +63,9 @@ function columnScene(column, reach, kinds, rows) {
   }
   const nearNodes = [...near.up, ...near.down].flatMap((link) => [link.source, link.target]);
   scene.furtherTables = owners.length - ownersOf([column, ...nearNodes]).length;
-  scene.hasFurther = scene.furtherTables > 0 || size > [...near.up, ...near.down].filter((link) => link.flags).length;
+  scene.hasFurther =
+    scene.furtherTables > 0 ||
+    size > [...near.up, ...near.down].filter((link) => link.flags).length;
   return scene;
 }
 
@@ -75,11 +81,14 @@ function addColumnWires(scene, links, side, kinds) {
         const deciding = source.outward.find((link) => link.target === owner);
         const conditions = (deciding?.flags ?? 0) & ROW_KINDS & kinds;
         const targets = grouped(own, (link) => link.target);
-        const isCovered = conditions && scene.boxes.get(owner).columns.size > 0 &&
+        const isCovered =
+          conditions &&
+          scene.boxes.get(owner).columns.size > 0 &&
           [...scene.boxes.get(owner).columns].every((column) => targets.has(column));
         for (const [target, [link]] of targets) {
           const verified = (!conditions || deciding.verified) && link.verified;
-          if (isColumn(target)) scene.connect({ ...link, verified }, side, shown(link.flags) | conditions);
+          if (isColumn(target))
+            scene.connect({ ...link, verified }, side, shown(link.flags) | conditions);
           else if (!isCovered) scene.connect(link, side, shown(link.flags));
         }
       }
@@ -90,7 +99,8 @@ function addColumnWires(scene, links, side, kinds) {
 function tableScene(node, reach) {
   const scene = new Scene(node);
   for (const side of ["up", "down"]) {
-    for (const link of reach[side].links) if (link.source !== link.target) scene.connect(link, side);
+    for (const link of reach[side].links)
+      if (link.source !== link.target) scene.connect(link, side);
   }
   node.columns.forEach((column) => scene.anchor.columns.add(column));
   return scene;
@@ -122,7 +132,9 @@ function mapScene(folder) {
     scene.connect({ source, target, flags: 0 }, "down");
   }
   if (stands.size) {
-    const levels = depths(members, (node) => node.outward.map((link) => link.target).filter((next) => inside.has(next)));
+    const levels = depths(members, (node) =>
+      node.outward.map((link) => link.target).filter((next) => inside.has(next)),
+    );
     for (const box of scene.boxes.values()) {
       const own = box.node.members ?? [box.node];
       box.level = own.reduce((sum, node) => sum + levels.get(node), 0) / own.length;
@@ -134,7 +146,15 @@ function mapScene(folder) {
 /** From each node to its folder, at the greatest depth that gives few enough folders. */
 function inFolders(nodes) {
   let best = new Map();
-  for (let depth = 1; depth <= greatest(nodes.map((node) => folderParts(node).length), 0); depth++) {
+  for (
+    let depth = 1;
+    depth <=
+    greatest(
+      nodes.map((node) => folderParts(node).length),
+      0,
+    );
+    depth++
+  ) {
     const groups = grouped(nodes, (node) => {
       const parts = folderParts(node);
       return (parts.length < depth ? [...parts, "."] : parts.slice(0, depth)).join("/");

@@ -28,8 +28,19 @@ function find(text) {
     let rank;
     if (node === exact || full === query || entry.terms.includes(query)) rank = 0;
     else if (words.every((word) => names.includes(word))) {
-      rank = own === joined || own === words.at(-1) ? 1 : own.startsWith(joined) ? 2 : own.includes(words.at(-1)) ? 3 : 4;
-    } else if (entry.words && words.every((word) => entry.words.includes(word) || names.includes(word))) rank = 5;
+      rank =
+        own === joined || own === words.at(-1)
+          ? 1
+          : own.startsWith(joined)
+            ? 2
+            : own.includes(words.at(-1))
+              ? 3
+              : 4;
+    } else if (
+      entry.words &&
+      words.every((word) => entry.words.includes(word) || names.includes(word))
+    )
+      rank = 5;
     else continue;
     found.push([rank * 1e4 + full.length, node]);
   }
@@ -55,29 +66,63 @@ function startSearch() {
   };
   const update = () => {
     const found = find(input.value);
-    options = found.slice(0, MOST_RESULTS).map((node, at) =>
-      html("a", { id: `result-${at}`, role: "option", tabindex: -1, href: addressOf(node), click: finish },
-        icon(node.role ?? "column"),
-        html("span", {}, isColumn(node) && html("span.owner", {}, breakable(`${node.owner.name}.`)), html("b", {}, breakable(node.name))),
-        html("span.type", {}, note(node, "terms")[0]?.name ?? (isColumn(node) ? node.type : kindOf(node)))));
+    options = found
+      .slice(0, MOST_RESULTS)
+      .map((node, at) =>
+        html(
+          "a",
+          {
+            id: `result-${at}`,
+            role: "option",
+            tabindex: -1,
+            href: addressOf(node),
+            click: finish,
+          },
+          icon(node.role ?? "column"),
+          html(
+            "span",
+            {},
+            isColumn(node) && html("span.owner", {}, breakable(`${node.owner.name}.`)),
+            html("b", {}, breakable(node.name)),
+          ),
+          html(
+            "span.type",
+            {},
+            note(node, "terms")[0]?.name ?? (isColumn(node) ? node.type : kindOf(node)),
+          ),
+        ),
+      );
     const rest = found.length - options.length;
-    replace(results, options, !found.length && html("p", {}, "Nothing matches."), rest > 0 && html("p", {}, `${number(rest)} more. Add a word.`));
+    replace(
+      results,
+      options,
+      !found.length && html("p", {}, "Nothing matches."),
+      rest > 0 && html("p", {}, `${number(rest)} more. Add a word.`),
+    );
     setOpen(input.value.trim() !== "");
     activate(0);
   };
   const keydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) activate(active + step);
-    else if (event.key === "Enter" && !results.hidden && !event.isComposing) options[active]?.click();
+    else if (event.key === "Enter" && !results.hidden && !event.isComposing)
+      options[active]?.click();
     else if (event.key === "Escape") finish();
     else return;
     event.preventDefault();
   };
-  fill(input, { input: update, focus: () => input.value && update(), blur: () => setOpen(false), keydown }, []);
+  fill(
+    input,
+    { input: update, focus: () => input.value && update(), blur: () => setOpen(false), keydown },
+    [],
+  );
   // The box keeps the focus, or the list would close before the click.
   results.addEventListener("mousedown", (event) => event.preventDefault());
   addEventListener("keydown", (event) => {
-    const isShortcut = event.key === "k" ? event.ctrlKey || event.metaKey : event.key === "/" && event.target !== input;
+    const isShortcut =
+      event.key === "k"
+        ? event.ctrlKey || event.metaKey
+        : event.key === "/" && event.target !== input;
     if (!isShortcut) return;
     event.preventDefault();
     input.select();

@@ -1,4 +1,4 @@
-// The picture on the screen: pan, zoom, fit, the path under the pointer, and saving.
+// The picture on the screen: pan, zoom, fit, and the path under the pointer.
 
 const [LEAST_ZOOM, READABLE_ZOOM, FITTING_ZOOM, MOST_ZOOM] = [0.03, 0.5, 1.25, 3];
 
@@ -25,22 +25,36 @@ class Stage {
   show(scene, open, kept) {
     this.scene = scene;
     this.picture = drawScene(scene, open);
-    replace(this.element, svg("svg", { width: "100%", height: "100%" }, this.picture), this.drawMinimap());
+    replace(
+      this.element,
+      svg("svg", { width: "100%", height: "100%" }, this.picture),
+      this.drawMinimap(),
+    );
     watchPaths(scene, this.picture);
     const same = kept && (scene.boxes.get(kept.node) ?? scene.anchor);
     if (!same) return kept ? this.move(this.view) : this.start();
     const before = same.node === kept.node ? kept : this.anchor;
     const { x, y, zoom } = this.view;
-    this.move({ x: x + (before.left - same.left) * zoom, y: y + (before.top - same.top) * zoom, zoom });
+    this.move({
+      x: x + (before.left - same.left) * zoom,
+      y: y + (before.top - same.top) * zoom,
+      zoom,
+    });
   }
 
   move(view, isMoved = true) {
     Object.assign(this, { view, isMoved, anchor: this.scene.anchor });
     this.picture.setAttribute("transform", `translate(${view.x} ${view.y}) scale(${view.zoom})`);
     const [x, y] = [-view.x / view.zoom, -view.y / view.zoom];
-    const [width, height] = [this.element.clientWidth / view.zoom, this.element.clientHeight / view.zoom];
+    const [width, height] = [
+      this.element.clientWidth / view.zoom,
+      this.element.clientHeight / view.zoom,
+    ];
     // The lanes' titles stay in sight.
-    this.picture.lastChild.setAttribute("transform", moved(0, Math.min(Math.max(0, y - MARGIN + 8), this.scene.height - 60)));
+    this.picture.lastChild.setAttribute(
+      "transform",
+      moved(0, Math.min(Math.max(0, y - MARGIN + 8), this.scene.height - 60)),
+    );
     fill(this.window, { x, y, width, height }, []);
     const hidden = Math.max(x, y, this.scene.width - x - width, this.scene.height - y - height);
     this.element.classList.toggle("cropped", hidden > MARGIN);
@@ -52,14 +66,34 @@ class Stage {
     const scale = Math.min(220 / width, 130 / height);
     const click = ({ offsetX, offsetY }) => {
       const { zoom } = this.view;
-      const [x, y] = [this.element.clientWidth / 2 - (offsetX / scale) * zoom, this.element.clientHeight / 2 - (offsetY / scale) * zoom];
+      const [x, y] = [
+        this.element.clientWidth / 2 - (offsetX / scale) * zoom,
+        this.element.clientHeight / 2 - (offsetY / scale) * zoom,
+      ];
       this.move({ x, y, zoom });
     };
     const blocks = [...boxes.values()].map((box) =>
-      svg("rect", { class: `block ${box === anchor ? "anchor" : box.node.role}`, x: box.left, y: box.top, width: box.width, height: box.height, rx: 16 }));
+      svg("rect", {
+        class: `block ${box === anchor ? "anchor" : box.node.role}`,
+        x: box.left,
+        y: box.top,
+        width: box.width,
+        height: box.height,
+        rx: 16,
+      }),
+    );
     this.window = svg("rect", { class: "window" });
-    const size = { width: width * scale, height: height * scale, viewBox: `0 0 ${width} ${height}` };
-    return svg("svg", { class: "minimap", "aria-hidden": true, ...size, click }, blocks, this.window);
+    const size = {
+      width: width * scale,
+      height: height * scale,
+      viewBox: `0 0 ${width} ${height}`,
+    };
+    return svg(
+      "svg",
+      { class: "minimap", "aria-hidden": true, ...size, click },
+      blocks,
+      this.window,
+    );
   }
 
   fitting() {
@@ -80,7 +114,9 @@ class Stage {
   frame(zoom, isMoved) {
     const { anchor, width, height } = this.scene;
     const offset = (room, size, middle) =>
-      size * zoom <= room + 1 ? (room - size * zoom) / 2 : Math.max(room - size * zoom, Math.min(0, room / 2 - middle * zoom));
+      size * zoom <= room + 1
+        ? (room - size * zoom) / 2
+        : Math.max(room - size * zoom, Math.min(0, room / 2 - middle * zoom));
     const x = offset(this.element.clientWidth, width, anchor && anchor.left + anchor.width / 2);
     const y = offset(this.element.clientHeight, height, anchor && anchor.top + anchor.height / 2);
     this.move({ x, y, zoom }, isMoved);
@@ -93,10 +129,16 @@ class Stage {
   /** Zoom about a point of the window, or else about the middle. */
   zoomBy(factor, point) {
     const bounds = this.element.getBoundingClientRect();
-    const [left, top] = point ? [point.x - bounds.left, point.y - bounds.top] : [bounds.width / 2, bounds.height / 2];
+    const [left, top] = point
+      ? [point.x - bounds.left, point.y - bounds.top]
+      : [bounds.width / 2, bounds.height / 2];
     const { x, y, zoom } = this.view;
     const next = Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, zoom * factor));
-    this.move({ x: left - ((left - x) * next) / zoom, y: top - ((top - y) * next) / zoom, zoom: next });
+    this.move({
+      x: left - ((left - x) * next) / zoom,
+      y: top - ((top - y) * next) / zoom,
+      zoom: next,
+    });
   }
 
   onWheel(event) {
@@ -104,7 +146,13 @@ class Stage {
     const unit = event.deltaMode ? 30 : 1;
     // A pinch on a touchpad arrives as a wheel with Ctrl, in small steps.
     if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(-event.deltaX * unit, 0);
-    else this.zoomBy(Math.exp(-Math.max(-100, Math.min(100, event.deltaY * unit * (event.ctrlKey ? 5 : 1))) / 500), event);
+    else
+      this.zoomBy(
+        Math.exp(
+          -Math.max(-100, Math.min(100, event.deltaY * unit * (event.ctrlKey ? 5 : 1))) / 500,
+        ),
+        event,
+      );
   }
 
   onPress(event) {
@@ -132,7 +180,12 @@ class Stage {
   }
 
   onKey(event) {
-    const step = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] }[event.key];
+    const step = {
+      ArrowLeft: [80, 0],
+      ArrowRight: [-80, 0],
+      ArrowUp: [0, 80],
+      ArrowDown: [0, -80],
+    }[event.key];
     const factor = { "+": 1.25, "=": 1.25, "-": 0.8 }[event.key];
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (step) this.pan(...step);
@@ -145,7 +198,8 @@ class Stage {
   reveal(element) {
     if (element === this.element || this.pointers.size) return;
     const [inner, outer] = [element.getBoundingClientRect(), this.element.getBoundingClientRect()];
-    const shift = (low, high) => Math.max(0, outer[low] + 20 - inner[low]) + Math.min(0, outer[high] - 20 - inner[high]);
+    const shift = (low, high) =>
+      Math.max(0, outer[low] + 20 - inner[low]) + Math.min(0, outer[high] - 20 - inner[high]);
     this.pan(shift("left", "right"), shift("top", "bottom"));
   }
 }
@@ -153,56 +207,29 @@ class Stage {
 /** Pointing at a row or a title dims all but the wires that lead to it and from it. */
 function watchPaths(scene, picture) {
   const ports = [...scene.boxes.values()].flatMap((box) => [box.head, ...box.rows]);
-  const byEnd = { source: grouped(scene.wires, (wire) => wire.source), target: grouped(scene.wires, (wire) => wire.target) };
+  const byEnd = {
+    source: grouped(scene.wires, (wire) => wire.source),
+    target: grouped(scene.wires, (wire) => wire.target),
+  };
   const light = (port) => {
     const lit = new Set();
-    for (const [near, far] of port ? [["source", "target"], ["target", "source"]] : []) {
+    for (const [near, far] of port
+      ? [
+          ["source", "target"],
+          ["target", "source"],
+        ]
+      : []) {
       const reached = new Set([port]);
-      for (const each of reached) for (const wire of byEnd[near].get(each) ?? []) lit.add(wire) && reached.add(wire[far]);
+      for (const each of reached)
+        for (const wire of byEnd[near].get(each) ?? []) lit.add(wire) && reached.add(wire[far]);
     }
     picture.classList.toggle("dimmed", lit.size > 0);
     for (const wire of scene.wires) {
-      for (const element of [wire.element, wire.badges]) element?.classList.toggle("lit", lit.has(wire));
+      for (const element of [wire.element, wire.badges])
+        element?.classList.toggle("lit", lit.has(wire));
     }
   };
   for (const port of ports) {
     fill(port.element, { pointerenter: () => light(port), pointerleave: () => light(null) }, []);
   }
-}
-
-const SAVED_STYLES = {
-  shape: ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-dasharray", "stroke-linecap", "stroke-linejoin"],
-  text: ["fill", "font-size", "font-weight", "font-style", "text-anchor", "letter-spacing"],
-};
-
-/** The whole picture with its headline and legend. Styles become attributes, for slide programs. */
-function pictureFile(scene, headline, kinds) {
-  const picture = drawScene(scene, () => {});
-  const entries = [
-    ...KINDS.filter((kind) => scene.valued && kinds & kind.bit).map(({ name }) => [name, name, name === "copy" ? null : name]),
-    ...marksIn(scene),
-  ];
-  let left = MARGIN;
-  const legend = entries.map(([label, tone, mark]) => {
-    const entry = svg("g", { transform: moved(left, scene.height + 58) }, drawSample(tone, mark), textLines([label], "key", 41, 13));
-    left += 64 + textWidth(label, FONTS.row);
-    return entry;
-  });
-  const width = Math.ceil(Math.max(scene.width, left, textWidth(headline, `600 20px ${FAMILY}`) + 2 * MARGIN));
-  const height = scene.height + 96;
-  picture.setAttribute("transform", moved(0, 48));
-  const file = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FAMILY },
-    svg("rect", { class: "paper", width, height }), textLines([headline], "heading", MARGIN, 42), picture, legend);
-  document.body.append(file);
-  const styles = [...file.querySelectorAll("path, rect, circle, text")].map((element) => {
-    const computed = getComputedStyle(element);
-    const names = SAVED_STYLES[element.tagName === "text" ? "text" : "shape"];
-    return [element, Object.fromEntries(names.map((name) => [name, computed.getPropertyValue(name)]))];
-  });
-  file.remove();
-  for (const [element, style] of styles) fill(element, style, []);
-  for (const link of file.querySelectorAll("a")) link.replaceWith(svg("g", {}, [...link.childNodes]));
-  // XML has no way to write these.
-  const text = new XMLSerializer().serializeToString(file).replace(/[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]/g, "\ufffd");
-  return new Blob([text], { type: "image/svg+xml" });
 }
