@@ -21,6 +21,7 @@ _CLOCK_CALLS = (
     *("now", "getdate", "sysdate", "get_current_timestamp"),
     *("transaction_timestamp", "statement_timestamp", "clock_timestamp"),
 )
+_PARTS_AS_TYPES = {"DATE": "DATE", "TIME": "TIME", "DATETIME": "TIMESTAMP"}
 # One value that these refuse would otherwise fail the whole query.
 _FUSSY = (exp.Ln, exp.Log, exp.Sqrt, exp.StrToTime, exp.StrToDate, exp.ParseJSON)
 _NOT_IN_TRY = (exp.AggFunc, exp.Window, exp.Query, exp.Rand, exp.Explode)
@@ -29,6 +30,8 @@ _NOT_IN_TRY = (exp.AggFunc, exp.Window, exp.Query, exp.Rand, exp.Explode)
 def for_duckdb(tree: exp.Expr, dialect: str, now: datetime) -> str:
     """Print `tree` with the clock stopped at `now`, and NULL for a value that cannot be cast."""
     holder = exp.Paren(this=tree.copy())
+    for at, unnest in enumerate(holder.find_all(exp.Unnest) if dialect == "bigquery" else ()):
+        _qualify_elements(unnest, f"konstruct_elements{at}")
     for node in reversed(list(holder.this.walk())):
         if (replacement := _replacement(node, now)) is not None:
             node.replace(replacement)
@@ -39,6 +42,19 @@ def for_duckdb(tree: exp.Expr, dialect: str, now: datetime) -> str:
     return str(sql)
 
 
+def _qualify_elements(unnest: exp.Unnest, table: str) -> None:
+    """In BigQuery, `UNNEST(t.tags) AS tags` hides the column. DuckDB finds the name ambiguous."""
+    alias, select = unnest.args.get("alias"), unnest.parent_select
+    if not (alias and select and alias.columns) or alias.this:
+        return
+    alias.set("this", exp.to_identifier(table))
+    inside = {id(column) for column in unnest.find_all(exp.Column)}
+    for column in select.find_all(exp.Column):
+        is_named = not column.table and column.name.lower() == alias.columns[0].name.lower()
+        if is_named and column.parent_select is select and id(column) not in inside:
+            column.set("table", exp.to_identifier(table))
+
+
 def _replacement(node: exp.Expr, now: datetime) -> exp.Expr | None:
     is_call = isinstance(node, exp.Anonymous) and node.name.lower() in _CLOCK_CALLS
     if kind := "TIMESTAMP" if is_call else _CLOCKS.get(type(node)):
@@ -46,6 +62,10 @@ def _replacement(node: exp.Expr, now: datetime) -> exp.Expr | None:
         return exp.cast(moment, kind)
     if type(node) is exp.Cast and not isinstance(node.this, exp.Struct | exp.Array | exp.Literal):
         return exp.TryCast(**node.args)
+    if isinstance(node, exp.Extract) and (kind := _PARTS_AS_TYPES.get(node.name.upper())):
+        return exp.TryCast(this=node.expression, to=exp.DataType.build(kind))
+    if isinstance(node, exp.FarmFingerprint):
+        return exp.Anonymous(this="hash", expressions=node.expressions)
     if isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar):
         pointer = "/" + "/".join(listed_keys(node))
         name = "json_extract" + "_string" * isinstance(node, exp.JSONBExtractScalar)

@@ -50,6 +50,11 @@ CONFIRMED = {
         "bigquery",
         "SELECT v.place.city AS city, tag FROM web.visits v, UNNEST(v.tags) AS tag WHERE tag = 'x'",
     ),
+    "shadowed": (
+        "bigquery",
+        """SELECT labels, EXTRACT(DATE FROM seen_at) AS day, FARM_FINGERPRINT(url) AS page
+        FROM web.hits h, UNNEST(h.labels) AS labels""",
+    ),
     "pathed": ("postgres", "SELECT id, body #>> '{a,b}' AS b FROM docs WHERE body ->> 'c' = 'x'"),
     "starred": ("duckdb", "SELECT * FROM raw.events WHERE kind = 'click'"),
     "inserted": ("duckdb", "INSERT INTO archive (b, a) SELECT id AS a, note AS b FROM orders"),

@@ -69,8 +69,8 @@ def server():
     user = "nobody" if os.name == "posix" and os.getuid() == 0 else None
     with tempfile.TemporaryDirectory() as name:
         home = write(Path(name), {"password": SECRET})
-        if user:
-            shutil.chown(home, user)
+        for path in (home, home / "password") if user else ():
+            shutil.chown(path, user)
         create = ["-D", "data", "-U", "owner", "-A", "scram-sha-256", "--pwfile=password", "-N"]
         create += ["-E", "UTF8", "--no-locale"]
         subprocess.run([folder / "initdb", *create], user=user, cwd=home, check=True)
