@@ -100,7 +100,8 @@ def _template(pieces: Pieces, expression: Expression) -> exp.Expr:
 def _guard(node: exp.Expr) -> exp.Expr | None:
     """Return the test without which `node` takes in no value, as in `SUM(CASE WHEN … END)`."""
     if isinstance(node, exp.Filter):
-        return node.expression.args.get("this")
+        where: exp.Expr = node.expression
+        return where.args.get("this")
     if isinstance(node, exp.CountIf):
         return node.args.get("this")
     if isinstance(node, exp.Case) and not node.this and len(node.args["ifs"]) == 1:

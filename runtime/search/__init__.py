@@ -1,0 +1,1 @@
+"""Finding columns, relations and terms by their words, and by their meaning."""
