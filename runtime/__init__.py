@@ -40,6 +40,7 @@ if TYPE_CHECKING:
         Step,
         Task,
     )
+    from .search.results import Match, Reply, Search
     from .terms.results import Entity, Evidence, Measure, Ontology, Relationship, Term
     from .verify.results import (
         CheckedEdge,
@@ -76,6 +77,7 @@ __all__ = [
     "Hop",
     "Key",
     "KonstructError",
+    "Match",
     "Measure",
     "Model",
     "Movement",
@@ -88,8 +90,10 @@ __all__ = [
     "Reach",
     "Relationship",
     "Rename",
+    "Reply",
     "Revision",
     "Route",
+    "Search",
     "SettingChange",
     "SkippedModel",
     "Step",
@@ -101,7 +105,14 @@ __all__ = [
 ]
 
 # Making every result class would add a tenth to a look-up, so they load when first named.
-_RESULTS = (".results", ".checks.results", ".verify.results", ".changes.results", ".terms.results")
+_RESULTS = (
+    ".results",
+    ".checks.results",
+    ".verify.results",
+    ".changes.results",
+    ".terms.results",
+    ".search.results",
+)
 
 
 def __getattr__(name: str) -> object:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from .extraction import Inputs
     from .names import Names
     from .results import Description, English, Explanation, Gap, Model, Reach, Route, Task
+    from .search.finder import Embeddings
+    from .search.results import Reply, Search
     from .store import Store
     from .terms.results import Ontology, Term
     from .verify.results import CheckedModel, Verification
@@ -330,6 +332,26 @@ class Project:
         from .terms.ontology import ontology
 
         return ontology(self._store(), entity, formulas_for)
+
+    @mending
+    def search(
+        self, words: str, *, limit: int | None = 10, embeddings: Embeddings = None
+    ) -> Search:
+        """Return the columns, relations and terms that fit `words` best.
+
+        `embeddings` is whether to rank by meaning too, or the folder or hub name of the model.
+        """
+        from .search.finder import search
+
+        return search(self._store(), words, limit, embeddings)
+
+    def query(
+        self, question: str, *, limit: int | None = 5, embeddings: Embeddings = None
+    ) -> Reply:
+        """Return the matches for a question, and the lineage that it asks for."""
+        from .search.questions import query
+
+        return query(self, question, limit, embeddings)
 
     @property
     def _is_in_memory(self) -> bool:

@@ -19,6 +19,8 @@ COMMANDS = {
     "impact": "reach",
     "path": "reach",
     "describe": "describe",
+    "search": "search",
+    "query": "search",
     "define": "define",
     "ontology": "ontology",
     "list": "listing",
@@ -31,6 +33,7 @@ COMMANDS = {
     "rename": "rename",
     "conflicts": "conflicts",
     "verify": "verify",
+    "mcp": "mcp",
     "status": "status",
     "init": "init",
 }
