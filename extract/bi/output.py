@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..facts import Cause, Facts, Row
 from ..inputs import BI_PROPERTY, Inputs, Script, Table
 from ..memo import Job, Memo, fingerprint
-from .sql import Text, quoted
+from .sql import Text, quoted, tidy
 
 CHARACTERS_PER_MILLISECOND = 500
 
@@ -78,7 +78,7 @@ class Output:
             text = Text().add("SELECT", group[0].line)
             for found in group:
                 comma = "," * (found is not group[-1])
-                text.add(found.sql, found.line, runs_on=True)
+                text.add(tidy(found.sql), found.line, runs_on=True)
                 text.add(f"AS {quoted(found.name, dialect)}{comma}", found.line)
             if source:
                 text.add(f"FROM {source}", group[0].line)

@@ -10,6 +10,11 @@ from sqlglot.dialects.dialect import Dialect
 from ..sql.script.results import NotFollowed
 from ..sql.script.trees import parse_tree
 
+_PUNCTUATION = re.compile(r"""'(?:[^'\\]|\\.)*'|"[^"]*"|`[^`]*`|--.*|[(),]""")
+_BEFORE = re.compile(r"(?:[(,] ?|\b(?:WHEN|THEN|ELSE|DISTINCT) )\Z")
+_AFTER = re.compile(r"[),]| (?:WHEN|THEN|ELSE|END)\b")
+_QUERY = re.compile(r"[\s(]*(?:select|with|from|values)\b|\s*(?:\)|--|/\*)", re.IGNORECASE)
+
 
 @cache
 def _keywords(dialect: str) -> frozenset[str]:
@@ -36,6 +41,24 @@ def literal(text: str, dialect: str = "") -> str:
 
 def call(function: str, arguments: Iterable[str]) -> str:
     return f"{function}({', '.join(arguments)})"
+
+
+def tidy(sql: str) -> str:
+    """Drop the brackets around a whole argument or branch. Formulas are built with too many."""
+    opened: list[tuple[int, bool]] = []
+    dropped: set[int] = set()
+    for found in _PUNCTUATION.finditer(sql):
+        if found[0] == "(":
+            before = sql[max(found.start() - 12, 0) : found.start()]
+            is_spare = _BEFORE.search(before) and not _QUERY.match(sql, found.end())
+            opened.append((found.start(), bool(is_spare)))
+        elif found[0] == "," and opened:
+            opened[-1] = opened[-1][0], False
+        elif found[0] == ")" and opened:
+            start, is_spare = opened.pop()
+            if is_spare and _AFTER.match(sql, found.end()):
+                dropped |= {start, found.start()}
+    return "".join(c for at, c in enumerate(sql) if at not in dropped) if dropped else sql
 
 
 def parsed(query: str, dialect: str) -> exp.Expr | str:

@@ -154,5 +154,5 @@ def _select(text: Text, source: Item, columns: list[Item], values: list[str]) ->
     text.add("SELECT", source.line)
     for at, (column, value) in enumerate(zip(columns, values, strict=True)):
         line = column.line if column.file == source.file else source.line
-        text.add(f"{', ' * bool(at)}{value} AS {sql.quoted(column.name)}", line)
+        text.add(f"{', ' * bool(at)}{sql.tidy(value)} AS {sql.quoted(column.name)}", line)
     return text

@@ -89,6 +89,8 @@ class _Parser(Scanner):
             return Node("text", _decoded(found[1]), (), line)
         if found := self.take(_NUMBER):
             return Node("number", found[0], (), line)
+        if self.take(r"\.\.\."):
+            return Node("error", "", (), line)
         if self.take(r"\("):
             inner = self.expression()
             self.need(r"\)", ")")
@@ -180,6 +182,7 @@ class _Parser(Scanner):
             self._list(self._parameter, r"\)")
             self._annotation()
             return Node("type", "function", (), line)
+        self.take(r"table\s+(?!(?:in|meta|then|else|and|or)\b)(?=[\w#(])")
         return Node("type", self._suffixes(self._primary()).text, (), line)
 
     def _typed_field(self) -> Node:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...bi.sql import Text, quoted, table
+from ...bi.sql import Text, quoted, table, tidy
 
 
 @dataclass(eq=False)
@@ -27,7 +27,7 @@ class Query:
         """Return the WITH clause. Call it only once every column has been asked for."""
         text = Text()
         for at, step in enumerate(self.steps):
-            text.add(f"{',' if at else 'WITH'} {step.name} AS ({step.sql()})", step.line)
+            text.add(f"{',' if at else 'WITH'} {step.name} AS ({tidy(step.sql())})", step.line)
         return text
 
 

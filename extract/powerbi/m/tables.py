@@ -403,6 +403,13 @@ def from_rows(m: Evaluator, rows: Value, names: Value = None) -> Step:
     )
 
 
+def from_records(m: Evaluator, records: Value, *_: Value) -> Step:
+    if isinstance(records, list) and records and all(isinstance(r, dict) for r in records):
+        names = list(records[0])
+        return entered(m, names, [[record.get(name) for name in names] for record in records])
+    return m.table(records)
+
+
 def from_list(
     m: Evaluator, values: Value, splitter: Value = None, names: Value = None, *_: Value
 ) -> Step:
@@ -467,5 +474,6 @@ MAKERS: dict[str, Callable[..., Step]] = {
     "#table": entered,
     "Table.Combine": combine,
     "Table.FromList": from_list,
+    "Table.FromRecords": from_records,
     "Table.FromRows": from_rows,
 }

@@ -1,0 +1,3 @@
+view: +persons {
+  dimension: contact { sql: UPPER(${TABLE}.country) ;; }
+}
