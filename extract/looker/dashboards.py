@@ -12,6 +12,8 @@ from .context import Context
 from .explores import Explore
 from .syntax import Value
 
+MAX_DEPTH = 100
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _FIELD = re.compile(r"\w+\.\w+")
 _LISTS = ("fields", "dimensions", "measures", "pivots", "sorts", "field", "fill_fields")
 _FIELD_IN_TEXT = re.compile(r'\$\{(\w+\.\w+)\}|"based_on":\s*"(\w+\.\w+)"')
@@ -36,8 +38,8 @@ def read(texts: dict[str, str], output: Output) -> Iterator[Dashboard]:
     found: list[tuple[str, yaml.Node]] = []
     for file, text in texts.items():
         try:
-            top = yaml.compose(text, yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError) as error:
+            top = _composed(text)
+        except yaml.YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             reason = getattr(error, "problem", None) or "this is not valid YAML"
             output.gap(file, mark.line + 1 if mark else 1, causes.SYNTAX, reason)
@@ -59,6 +61,18 @@ def read(texts: dict[str, str], output: Output) -> Iterator[Dashboard]:
             yield Dashboard(
                 _text(node, "dashboard"), _text(node, "title"), file, _line(node), queries
             )
+
+
+def _composed(text: str) -> yaml.Node | None:
+    depth = 0
+    # The C loader would overflow its stack.
+    for event in yaml.parse(text, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise yaml.MarkedYAMLError(problem=f"it nests deeper than {MAX_DEPTH} levels")
+    top: yaml.Node | None = yaml.compose(text, _Loader)
+    return top
 
 
 def _line(node: yaml.Node) -> int:

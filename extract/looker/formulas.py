@@ -35,6 +35,12 @@ def place(field: Block) -> Value:
     return next(written, Value("", field.file, field.line))
 
 
+def is_calculated(field: Block) -> bool:
+    keys = (*_SQL_KEYS, *_FIELD_KEYS, "expression")
+    counts = field.text("type") == "count"
+    return counts or bool(field.first("case")) or any(key in field.values for key in keys)
+
+
 class Formulas:
     """`render` gives the texts that a piece of SQL can have, and `test` the SQL of a filter."""
 

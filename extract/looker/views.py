@@ -10,7 +10,7 @@ from ..bi import sql
 from ..bi.output import Field
 from . import causes
 from .context import Context, substituted
-from .formulas import Formulas, place
+from .formulas import Formulas, is_calculated, place
 from .model import Merged
 from .syntax import Value
 from .tables import Source, sources, views_around, with_tables
@@ -41,7 +41,7 @@ class ViewWriter:
         )
         for name, (block, frame) in context.fields(view).items():
             written = place(block)
-            if view.missing and not written.text:
+            if view.missing and not is_calculated(block):
                 continue  # It only adds a label or the like to a field that is defined elsewhere.
             for formula in formulas.of(block, frame):
                 yield from self._field(name, formula, written)

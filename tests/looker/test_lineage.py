@@ -2,9 +2,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from konstruct import Project
-
 from bi_support import Lineage
+from konstruct import Project
 
 PREFIX = "looker.store."
 

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 import pytest
-from konstruct import Project
-
 from bi_support import Lineage
+from konstruct import Project
 from support import write
 
 ORDERS, OLD, CUSTOMERS, TARGETS = (

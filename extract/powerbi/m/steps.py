@@ -92,6 +92,8 @@ class Step:
 
     def ref(self, name: str) -> str:
         """Return SQL that reads the column `name`. If there is none, the binder says so."""
+        if not isinstance(name, str):
+            raise TypeError(name)
         if name not in self.own and name not in self._passed and self.has(name) is not False:
             self._passed[name] = self._pass(name)
         return f"{self.name}.{self.alias(name)}"

@@ -39,8 +39,8 @@ def _present(table: Step, names: list[str], missing: Value) -> list[str]:
 
 
 def _only(m: Evaluator, table: Step, columns: dict[str, str]) -> Step:
-    step = m.step(table)
-    step.parents, step.own = [], columns
+    step = _with(m, table, columns)
+    step.parents = []
     return step
 
 
@@ -89,6 +89,7 @@ def prefix_columns(m: Evaluator, table: Step, prefix: str) -> Step:
 
 
 def _with(m: Evaluator, table: Step, columns: dict[str, str]) -> Step:
+    texts(list(columns), _NAMES)
     step = m.step(table)
     step.own = columns
     return step
@@ -417,7 +418,9 @@ def from_list(
         raise Problem(NOT_FOLLOWED, "a document is taken apart by position")
     step, element = m.step(), f"{ELEMENT}({sql_of(values)})"
     names = list(names.columns) if isinstance(names, Type) else names
-    step.own = dict.fromkeys(names if isinstance(names, list) else ["Column1"], element)
+    step.own = dict.fromkeys(
+        texts(names if isinstance(names, list) else "Column1", _NAMES), element
+    )
     return step
 
 
