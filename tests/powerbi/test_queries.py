@@ -11,6 +11,7 @@ ORDERS, OLD, CUSTOMERS, TARGETS = (
     f'Sql.Database("host", "DW"){{[Schema = "sales", Item = "{name}"]}}[Data]'
     for name in ("orders", "old_orders", "customers", "targets")
 )
+KEYED = f'Table.RenameColumns({CUSTOMERS}, {{"id", "k"}})'
 UNDECLARED = 'Sql.Database("host", "Other"){[Schema = "dbo", Item = "t"]}[Data]'
 LEVELS = '{[Name="DW",Kind="Database"]}[Data]{[Name="SALES",Kind="Schema"]}[Data]'
 TABLE = '{[Name="ORDERS",Kind="Table"]}[Data]'
@@ -56,7 +57,8 @@ CASES = {
     ),
     "undeclared": (UNDECLARED, "other.dbo.t.x"),
     "file": (
-        'Table.PromoteHeaders(Csv.Document(Web.Contents("https://me:hunter2@example.com/d?sig=hunter2",'
+        "Table.PromoteHeaders(Csv.Document(Web.Contents("
+        '"https://me:hunter2@example.com/d?sig=hunter2",'
         ' [RelativePath="a.csv", Headers=[Authorization="hunter2"]])))',
         "example.com/d/a.csv.x",
     ),
@@ -67,7 +69,8 @@ CASES = {
     "odbc": (as_x(f'Odbc.DataSource("dsn=a;pwd=hunter2"){LEVELS}{TABLE}'), "orders.id"),
     # Native queries
     "option": (
-        'Sql.Database("h", "DW", [Query="SELECT TOP 5 [price] * quantity AS x#(lf)FROM sales.orders"])',
+        'Sql.Database("h", "DW", [Query="SELECT TOP 5 [price] * quantity AS x#('
+        'lf)FROM sales.orders"])',
         "option__sql.x",
     ),
     "native": (
@@ -103,11 +106,13 @@ CASES = {
         "orders.note",
     ),
     "combine": (
-        f'Table.CombineColumns({ORDERS}, {{"note", "status"}}, Combiner.CombineTextByDelimiter(""), "x")',
+        f'Table.CombineColumns({ORDERS}, {{"note", "status"}}, '
+        'Combiner.CombineTextByDelimiter(""), "x")',
         "orders.note orders.status",
     ),
     "grouped": (
-        f'Table.Group({ORDERS}, {{"status"}}, {{{{"x", each List.Sum([price]), type nullable number}}}})',
+        f'Table.Group({ORDERS}, {{"status"}}, {{{{"x", each List.Sum([price]), '
+        "type nullable number}}}})",
         "orders.price",
     ),
     "append": (
@@ -120,10 +125,7 @@ CASES = {
         "orders.note customers.name",
     ),
     "flat_join": (
-        as_x(
-            f'Table.Join({ORDERS}, "customer_id", {as_x(CUSTOMERS).replace(chr(34) + "x", chr(34) + "k")}, "k")',
-            "email",
-        ),
+        as_x(f'Table.Join({ORDERS}, "customer_id", {KEYED}, "k")', "email"),
         "customers.email",
     ),
     "self_merge": (
@@ -133,7 +135,8 @@ CASES = {
         "orders.note",
     ),
     "merge_total": (
-        f'Table.AggregateTableColumn(Table.NestedJoin({CUSTOMERS}, "id", {ORDERS}, "customer_id", "o"),'
+        f'Table.AggregateTableColumn(Table.NestedJoin({CUSTOMERS}, "id", {ORDERS}, '
+        '"customer_id", "o"),'
         ' "o", {{"price", List.Sum, "x"}})',
         "orders.price",
     ),
@@ -142,7 +145,8 @@ CASES = {
         "targets.q1 targets.q2",
     ),
     "pivot": (
-        f'Table.Pivot({ORDERS}[[id], [status], [price]], List.Distinct({ORDERS}[status]), "status", "price", List.Sum)',
+        f"Table.Pivot({ORDERS}[[id], [status], [price]], List.Distinct("
+        f'{ORDERS}[status]), "status", "price", List.Sum)',
         "orders.status orders.price",
     ),
     "of_column": (added(ORDERS, f"each [id] - List.Max({OLD}[id])"), "orders.id old_orders.id"),
