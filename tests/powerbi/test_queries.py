@@ -112,7 +112,7 @@ CASES = {
     ),
     "grouped": (
         f'Table.Group({ORDERS}, {{"status"}}, {{{{"x", each List.Sum([price]), '
-        "type nullable number}}}})",
+        "type nullable number}})",
         "orders.price",
     ),
     "append": (
