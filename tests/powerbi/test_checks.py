@@ -21,7 +21,8 @@ table Orders
 \tcolumn budget
 \tmeasure Inflated = SUM(Orders[budget])
 \tpartition p = m
-\t\tsource = Sql.Database("h", "d", [Query="select person, amount, budget from s.orders join s.people on id = person"])
+\t\tsource = Sql.Database("h", "d",
+\t\t\t[Query="select person, amount, budget from s.orders join s.people on id = person"])
 relationship r
 \tfromColumn: Orders.person
 \ttoColumn: People.id
