@@ -122,7 +122,7 @@ def _listing(folder: str) -> str:
 @cache
 def code_version() -> str:
     """Return a text that changes with Konstruct's code and rules, or with what they run on."""
-    stamps = [stamp(_origin(package)) for package in ("sqlglot", "duckdb", "jinja2")]
+    stamps = [output_stamp(Path(_origin(package))) for package in ("sqlglot", "duckdb", "jinja2")]
     packages = ("konstruct", "konstruct.extract", "konstruct.rules", "konstruct.queries")
     pending = {os.path.dirname(_origin(package)) for package in packages}
     seen = set(pending)

@@ -126,3 +126,13 @@ def test_both_engines_derive_the_same_tables(tmp_path):
         tables[0][name] for name in ("edge", "flows", "affects", "grain", "reading", "condition")
     )
     assert tables[0] == tables[1]
+
+
+def test_a_value_inside_a_struct_reaches_an_exposure(tmp_path):
+    files = {
+        "dbt_project.yml": "name: p",
+        "models/m.sql": "select struct(email as address) as contact from users",
+        "models/e.yml": "exposures: [{name: board, depends_on: [\"ref('m')\"]}]",
+    }
+    reached = Project(write(tmp_path, files), dialect="bigquery").impact("users.email").nodes
+    assert "exposure.board" in {node.id for node in reached}
