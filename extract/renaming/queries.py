@@ -87,7 +87,7 @@ class SqlEdits:
         references = References(self.request, found.tree, script.target, bool(script.target))
         if script.is_bi and not script.file.endswith(".lkml"):
             # This SQL is a translation, so an edit to it is no edit to the file.
-            nodes = (node for node, *_ in (*references.actions, *references.stars))
+            nodes = [node for node, _ in references.actions] + [s[0] for s in references.stars]
             why = "a report reads the column: rename it there with the report's own tool"
             self.plan.obstacles |= {(script.file, line(node), why) for node in nodes}
             return

@@ -205,9 +205,8 @@ class Versions:
         others = [top / path for path in repository.untracked(ignored=False)]
         # A build follows no link to a folder unless a project names it.
         found = [path for path in ignored if path.is_dir() and path.name != OUTPUT_FOLDER]
-        found += [
-            path for path in (*ignored, *others) if path.name in _LOCAL or path.suffix in _DATABASES
-        ]
+        kept = (path for path in (*ignored, *others) if path.parent.name != OUTPUT_FOLDER)
+        found += [path for path in kept if path.name in _LOCAL or path.suffix in _DATABASES]
         # It lists what only a user's own git settings ignore.
         own = [path for path in ignored if path.is_relative_to(root) and path.name not in _LOCAL]
         hidden = tuple(f"{path.relative_to(root).as_posix()}/" for path in own)

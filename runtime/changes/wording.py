@@ -20,6 +20,7 @@ from .sides import Side
 from .statements import Statements
 
 _SPLIT_AT_AND = ("WHERE", "HAVING", "QUALIFY")
+_NUMBERING = re.compile(r'#\d+\b|[`"\[\]]')
 _HARMLESS = "Only LEFT JOINs on a unique key differ, and those neither repeat nor drop a row."
 _MOVED_TEST = "A test moved between ON and WHERE of an inner join, which keeps the same rows."
 _ORDER = "Only the order of the rows differs."
@@ -299,6 +300,10 @@ class Wording:
             for (voice, statements, id), own in zip(sides, shown, strict=True)
         ]
         keys = [[self._with_new_input(old, new, line) for line in lines[0]], lines[1]]
+        froms = [{line for line in own if line.startswith("FROM ")} for own in lines]
+        if froms[0] != froms[1]:
+            # One reading more or less gives the others new numbers.
+            keys = [[_NUMBERING.sub("", key) for key in own] for own in keys]
         own = [
             [line for line, key in zip(lines[at], keys[at], strict=True) if key not in keys[1 - at]]
             for at in (0, 1)
