@@ -19,6 +19,11 @@ KEYS = (
     *("name", "kind", "definition", "synonyms", "columns", "owner", "status", "approved_on"),
     *("grain", "required_filters", "sensitivity"),
 )
+_HINTS = {
+    "\t": "Indent with spaces, not tabs",
+    "```": "Remove the lines with ```",
+    "\xa0": "Replace the no-break space with a plain one",
+}
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _Fields = dict[str, tuple[Node, Node]]
 
@@ -82,8 +87,8 @@ class _Reader:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             problem = " ".join(filter(None, [error.context, error.problem]))
-        written = "".join(text.split("\n")[line - 1 : line])
-        hint = ". Indent with spaces, not tabs" * ("\t" in written)
+        written = "".join(text.split("\n")[max(line - 2, 0) : line])
+        hint = next((f". {hint}" for mark, hint in _HINTS.items() if mark in written), "")
         self.mistakes.append((self._file, line, f"this is not valid YAML: {problem}{hint}"))
         return None
 

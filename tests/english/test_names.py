@@ -53,3 +53,11 @@ def test_a_name_does_not_fit_a_column_that_the_formula_leaves_out():
 
 def test_a_column_has_one_name_whether_or_not_its_type_is_known():
     assert names(Leaf("a", "n", type="INT"), Leaf("a", "n")) == {"[n]": "a.n"}
+
+
+def test_a_count_that_names_its_rows_says_whose():
+    counts = [exp.Count(this=Leaf("orders", "*", reading).node()) for reading in (1, 2)]
+    assert word("t.x", exp.Sub(this=counts[0], expression=counts[1]), "", []).sentence == (
+        "t.x is (the number of rows of [the first reading of orders]) minus "
+        "(the number of rows of [the second reading of orders])."
+    )

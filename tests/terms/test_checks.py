@@ -43,6 +43,7 @@ FAILING = {
     "anti": "select sum(price) as x from lines where order_id not in (select id from valid)",
     "one_branch": TOTAL + "(select amount from valid union all select amount from orders)",
     "other_arm": "select sum(case when status <> 'void' then 0 else amount end) as x from orders",
+    "zeros": "select count(case when status <> 'void' then 1 else 0 end) as x from orders",
     "unused": "with v as (from valid) " + TOTAL + "orders",
     "all_counted": "select count(*) as x from orders",
     "regrouped": TOTAL + "orders join (select shop from valid group by shop) using (shop)",

@@ -55,6 +55,7 @@ def project(tmp_path_factory):
     files = {
         "dbt_project.yml": "name: events",
         "models/tickets.sql": "select code, place, state, price, buyer from raw.t",
+        "models/acts.sql": "{{ config(alias='t_17') }} select id from raw.t_16_x",
         "models/venues.sql": "select number, state, seats from raw.v",
         "models/docs.md": "{% docs ticket %}One seat at one event.{% enddocs %}",
         "models/sections.yml": SECTIONS,
@@ -104,6 +105,9 @@ def test_what_is_not_there_is_a_warning(project):
 
 
 def test_a_foreign_entity_is_a_declared_relationship(project):
-    (found,) = project.ontology().relationships
+    ontology = project.ontology()
+    (found,) = ontology.relationships
+    # `acts` is named by its dbt name, and not by that of its table.
+    assert [entity.name for entity in ontology.entities] == ["act", "ticket", "venue"]
     assert (found.child, found.parent, found.column) == ("ticket", "venue", "tickets.place")
     assert (found.status, found.evidence[0].kind) == ("declared", "semantic_model")

@@ -108,13 +108,17 @@ def _guard(node: exp.Expr) -> exp.Expr | None:
         branch: exp.Expr = node.args["ifs"][0]
         return branch.args.get("this") if _is_nothing(node.args.get("default")) else None
     if isinstance(node, exp.If):
-        return node.this if _is_nothing(node.args.get("false")) else None
+        return node.args.get("this") if _is_nothing(node.args.get("false")) else None
     varying = [part for part in node.iter_expressions() if part.find(exp.Column, exp.AggFunc)]
     return _guard(varying[0]) if len(varying) == 1 else None
 
 
 def _is_nothing(node: exp.Expr | None) -> bool:
-    return node is None or isinstance(node, exp.Null) or (node.is_number and node.to_py() == 0)
+    if node is None or isinstance(node, exp.Null):
+        return True
+    # A 0 adds nothing to a sum, but it is counted and averaged.
+    total = node.find_ancestor(exp.AggFunc)
+    return node.is_number and node.to_py() == 0 and isinstance(total, exp.Sum | None)
 
 
 def _matched(pieces: Pieces, clause: Expression) -> Iterator[str]:
