@@ -71,7 +71,8 @@ class Files:
                         tree = ast.parse(code)
                     body += (ast.increment_lineno(tree, line - 1) if line > 1 else tree).body
                 except SyntaxError as error:
-                    problems.append((line - 1 + (error.lineno or 1), error.msg))
+                    problem = code if code is notebooks.BROKEN else error.msg
+                    problems.append((line - 1 + (error.lineno or 1), problem))
                 except (ValueError, RecursionError, MemoryError):
                     problems.append((line, "it nests too deeply, or is not text"))
             self._trees[file] = body, problems

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 # `%run other` becomes a call of this, which brings in the other notebook's names.
 RUN = "__run_notebook__"
+# In place of the cells of a notebook that cannot be read. It does not parse.
+BROKEN = "the notebook is not the JSON that Jupyter saves"
 _DATABRICKS = "# Databricks notebook source"
 _CELL_BREAK = re.compile(r"^# COMMAND -{5,}.*$", re.MULTILINE)
 _MARKS = re.compile(r"^# DBTITLE.*|^#[ \xa0]MAGIC[ \xa0]?", re.MULTILINE)
@@ -35,7 +37,7 @@ def _jupyter(text: str) -> Iterator[tuple[int, str]]:
         language = notebook.get("metadata", {}).get("language_info", {}).get("name", "python")
         found = [(cell["cell_type"], "".join(cell["source"])) for cell in notebook["cells"]]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        yield 1, "this is not a notebook"
+        yield 1, BROKEN
         return
     # Jupyter saves each line of a cell on a line of its own, after the key.
     starts = re.finditer(r'^ {0,12}"source": (\[$)?', text, re.MULTILINE)

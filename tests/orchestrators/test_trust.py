@@ -62,6 +62,7 @@ def test_bad_file_is_a_warning_and_spoils_no_other(tmp_path):
     project = Project(write(tmp_path, bad | {"good.py": GOOD}))
     assert {gap.file for gap in project.gaps()} == set(bad)
     assert reasons(project, "syntax.py") == [(2, "this is not valid Python: '(' was never closed")]
+    assert "not the JSON that Jupyter saves" in reasons(project, "cut.ipynb")[0][1]
     assert sources(project) == {"t": {"a": "src.a"}}
 
 
