@@ -109,7 +109,9 @@ def _changes(changes: list[Change]) -> Iterator[str]:
             if kind == "renamed":
                 yield f"{_code(change.name)} renamed from {_code(change.was or '')}\n"
                 continue
-            sides = ("-", change.was), ("+", change.now)
+            pair = change.was, change.now
+            is_long = any(len(sql or "") > MAX_SQL for sql in pair)
+            sides = zip("-+", summary.around_difference(*pair) if is_long else pair, strict=True)
             lines = [f"{sign} {line}" for sign, sql in sides for line in _short(sql).splitlines()]
             english = (("Was", change.was_english), ("Now", change.now_english))
             said = "".join(f"\n{label}: {_code(text)}\n" for label, text in english if text)
@@ -124,7 +126,9 @@ def _short(sql: str | None) -> str:
 
 def _setting(diff: Diff, at: int) -> str:
     change = diff.settings[at]
-    values = " → ".join(_code(value) for value in (change.was, change.now) if value)
+    values = " → ".join(
+        _code(value) for value in summary.around_difference(change.was, change.now) if value
+    )
     return (
         f"- {_code(change.name)}: {_code(summary.setting(change))}"
         + f": {values}" * summary.has_values(change)

@@ -80,7 +80,8 @@ def _show(found: Diff, everything: bool) -> None:
         heading("Settings", len(found.settings))
         rows = []
         for change in found.settings:
-            values = " -> ".join(_brief(v, everything) for v in (change.was, change.now) if v)
+            pair = _pair(change.was, change.now, everything)
+            values = " -> ".join(_brief(value, everything) for value in pair if value)
             rows.append(
                 (change.name, summary.setting(change) + f": {values}" * summary.has_values(change))
             )
@@ -129,9 +130,10 @@ def _show_change(change: Change, everything: bool) -> None:
         + f"  {change.file}:{change.line}" * bool(change.file)
     )
     rows = []
+    was, now = _pair(change.was, change.now, everything or change.change == "rows")
     for label, sql, english in (
-        ("was", change.was, change.was_english),
-        ("now", change.now, change.now_english),
+        ("was", was, change.was_english),
+        ("now", now, change.now_english),
     ):
         lines = [*(sql or "").splitlines(), *filter(None, [english])]
         rows += [(label * (at == 0), line) for at, line in enumerate(lines)]
@@ -153,6 +155,10 @@ def show_unknown(unknown: list[Unknown], everything: bool) -> None:
     cut_columns(
         [(found.name, f"unknown: {found.reason}") for found in unknown], MAX_LISTED, everything
     )
+
+
+def _pair(was: str | None, now: str | None, is_whole: bool) -> tuple[str | None, str | None]:
+    return (was, now) if is_whole else summary.around_difference(was, now)
 
 
 def _brief(value: str, everything: bool) -> str:

@@ -7,6 +7,7 @@ import pytest
 from changes.repositories import by_relation, commit, edit, git
 from changes.shop import SHOP, replaced
 from konstruct import KonstructError, Project
+from konstruct.changes.summary import around_difference
 from support import konstruct, write
 
 ORDERS, SCHEMA = "models/stg_orders.sql", "models/schema.yml"
@@ -216,3 +217,11 @@ def test_a_bad_ref_or_folder_is_a_clear_error(committed, tmp_path):
         Project(committed).diff("--output=x")
     with pytest.raises(KonstructError, match="not a git repository"):
         Project(write(tmp_path, {"a.sql": "select 1"})).diff()
+
+
+def test_long_texts_are_shown_around_their_difference():
+    was, now = (f"{'a' * 200}{middle}{'z' * 60}" for middle in ("1", "22"))
+    assert around_difference(was, now) == (
+        f"... {'a' * 50}1{'z' * 60}",
+        f"... {'a' * 50}22{'z' * 60}",
+    )
