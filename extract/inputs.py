@@ -108,6 +108,8 @@ class Inputs:
     warehouses: list["Warehouse"] = field(default_factory=list)
     # Files that a reader has dealt with, and that are therefore not plain SQL.
     claimed: set[str] = field(default_factory=set)
+    # The text of each file that is not SQL and was only partly followed.
+    partly_read: dict[str, str] = field(default_factory=dict)
     # The last build's results by a hash of what they came from, and those to keep for the next.
     cache: dict[str, bytes] = field(default_factory=dict)
     kept: dict[str, bytes] = field(default_factory=dict)

@@ -90,9 +90,13 @@ def job(name: str, texts: Mapping[str, str], make: Callable[[], Output], *option
     return Job(fingerprint(name, texts, options), size / CHARACTERS_PER_MILLISECOND, make)
 
 
-def hand_over(jobs: list[Job], inputs: Inputs) -> None:
+def hand_over(jobs: list[Job], texts: Mapping[str, str], inputs: Inputs) -> None:
     for output in Memo(inputs.cache, inputs.kept).results(jobs, Output):
         inputs.scripts += output.scripts
         inputs.tables += output.tables
+        # A gap may hide a use of any table that its file names. One of no relation may hide more.
+        gaps = [(str(row[0]), row[-1]) for row in output.rows.get("warning", ())]
+        files = {file for file, _ in gaps} - {file for file, relation in gaps if not relation}
+        inputs.partly_read |= {file: texts[file] for file in sorted(files) if file in texts}
         for relation, rows in output.rows.items():
             inputs.facts.rows[relation] += dict.fromkeys(rows)

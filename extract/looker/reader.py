@@ -32,7 +32,7 @@ def read_files(files: list[str], workspace: Workspace, settings: Settings, input
         # Looker most likely reads the warehouse that the rest of the repository fills.
         default = Counter(script.dialect for script in inputs.scripts).most_common(1)[0][0] or None
     make = partial(_read, texts, default, settings.dialects)
-    hand_over([job("looker", texts, make, default, settings.dialects)], inputs)
+    hand_over([job("looker", texts, make, default, settings.dialects)], texts, inputs)
 
 
 def _read(texts: dict[str, str], default: str | None, dialects: dict[str, str]) -> Output:

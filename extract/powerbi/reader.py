@@ -10,7 +10,7 @@ from ..bi.output import Output, hand_over, job
 from ..inputs import Inputs
 from ..workspace import Workspace
 from . import causes, tmdl
-from .model import Model
+from .model import Model, relation_id
 from .reports import model_reference, write_report
 from .writer import write_model
 
@@ -39,12 +39,18 @@ def read_files(files: list[str], workspace: Workspace, inputs: Inputs) -> None:
             pattern = re.escape(posixpath.join(posixpath.dirname(entry), ""))
             own = re.compile(pattern + r"(report|definition/.*)\.json")
             reports[root][entry] = read([file for file in workspace.files if own.fullmatch(file)])
-    jobs = []
-    for root, own_files in models.items():
-        texts, name = read(own_files), names[root]
-        make = partial(_read, name, texts, reports[root])
-        jobs.append(job("powerbi", texts, make, name, reports[root]))
-    hand_over(jobs, inputs)
+    texts = {root: read(own_files) for root, own_files in models.items()}
+    jobs = [
+        job(
+            "powerbi",
+            own,
+            partial(_read, names[root], own, reports[root]),
+            names[root],
+            reports[root],
+        )
+        for root, own in texts.items()
+    ]
+    hand_over(jobs, {file: text for own in texts.values() for file, text in own.items()}, inputs)
 
 
 def _read(name: str, texts: dict[str, str], reports: Reports) -> Output:
@@ -52,8 +58,11 @@ def _read(name: str, texts: dict[str, str], reports: Reports) -> Output:
     for file, text in texts.items():
         document, problems = tmdl.parse(text, file)
         documents.append(document)
+        table = document.first("table")
         for line, reason in problems[:1]:
-            output.gap(file, line, causes.SYNTAX, reason)
+            output.gap(
+                file, line, causes.SYNTAX, reason, relation_id(name, table.name) if table else ""
+            )
     model = Model(name, documents)
     write_model(model, output)
     for entry, files in reports.items():

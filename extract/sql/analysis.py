@@ -193,9 +193,11 @@ class Analysis:
                 for task in script.tasks:
                     self.facts.add("task_names", task, "writes", target)
         namesakes = defaultdict(list)
-        for relation in self.catalog.relations if self._unread else ():
+        texts = [(script.file, script.sql) for script, _ in self._unread]
+        texts += self.inputs.partly_read.items()
+        for relation in self.catalog.relations if texts else ():
             namesakes[relation.rpartition(".")[2]].append(relation)
-        for file, sql in dict.fromkeys((script.file, script.sql) for script, _ in self._unread):
+        for file, sql in dict.fromkeys(texts):
             # "" records that the file was searched, even if it names no relation.
             for word in {"", *re.findall(r"[\w#$]+", sql.lower())}:
                 for relation in namesakes.get(word, ()) if word else [""]:

@@ -179,6 +179,7 @@ NOT_FOLLOWED = {
     "removed": (f'Table.RemoveColumns({as_x(ORDERS)}, {{"x"}})', "x is not a column"),
     "gone": (f'Table.RemoveColumns({as_x(ORDERS)}, {{"rebate"}})', "rebate is not a column"),
     "syntax": ("let a = in a", "the M "),
+    "hidden": (f"{TARGETS} oops", "where its end should be"),
     "endless": ("let f = (n) => @f(n) & @f(n) in f(1)", "repeats or nests too much"),
     "loop": ("Table.Distinct(loop)", "is not known to be one"),
 }
@@ -219,6 +220,14 @@ def test_what_is_not_followed_is_said(lineage, name):
 def test_a_native_query_is_read_column_by_column_in_its_own_dialect(lineage):
     assert lineage.sources("option__sql.x") == {"orders.price", "orders.quantity"}
     assert lineage.sources("native__sql.x") == {"customers.name"}
+
+
+def test_a_query_that_is_not_read_is_a_gap_in_the_impact_of_the_tables_it_names(project):
+    def is_shown(column):
+        return any(gap.file.endswith("/hidden.tmdl") for gap in project.impact(column).gaps)
+
+    assert is_shown("dw.sales.targets.q1")
+    assert not is_shown("dw.sales.customers.email")
 
 
 def test_no_secret_reaches_an_output(project, lineage):
