@@ -11,7 +11,6 @@ from ..changes.results import Affected, Change, Diff, Unknown
 from ..project import Project
 from .common import (
     all_option,
-    columns,
     cut_columns,
     emit_json,
     heading,
@@ -23,6 +22,8 @@ from .common import (
 
 MAX_LISTED = 25
 MAX_CHANGES = 100
+# Of one side of one change.
+MAX_LINES = 8
 # More columns than this, added to one relation or removed from it, are listed by name alone.
 MAX_SPELLED_OUT = 5
 _COLOURS = {"breaking": "red", "unknown": "yellow", "changed": "yellow", "unchanged": "green"}
@@ -129,16 +130,15 @@ def _show_change(change: Change, everything: bool) -> None:
         f"  {change.name}  {summary.title(change)}"
         + f"  {change.file}:{change.line}" * bool(change.file)
     )
-    rows = []
-    was, now = _pair(change.was, change.now, everything or change.change == "rows")
-    for label, sql, english in (
-        ("was", was, change.was_english),
-        ("now", now, change.now_english),
-    ):
-        lines = [*(sql or "").splitlines(), *filter(None, [english])]
-        rows += [(label * (at == 0), line) for at, line in enumerate(lines)]
-    if change.change != "renamed":
-        columns(rows, indent=6)
+    is_list = change.change == "rows" and "\n" in f"{change.was}{change.now}"
+    was, now = _pair(change.was, change.now, everything or is_list)
+    sides = ("was", was, change.was_english), ("now", now, change.now_english)
+    for label, sql, english in sides if change.change != "renamed" else ():
+        lines = (sql or "").splitlines()
+        rows = [(" " * len(label) if at else label, line) for at, line in enumerate(lines)]
+        cut_columns(rows, MAX_LINES, everything, indent=6)
+        if english:
+            say(f"           {english}")
     if change.note:
         say(f"      {change.note}", dim=True)
     _show_readers(change, everything)
