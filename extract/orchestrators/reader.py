@@ -133,6 +133,8 @@ def _add_scripts(
     for sql, dialect in zip(found, dialects_of(found, settings, inputs), strict=True):
         if sql_text.sole_call(sql.text):
             continue  # It would be a query with nothing in it. The routine is what does the work.
+        if sql.tasks and not sql.doubts and sql_text.probed(sql.text):
+            continue  # It builds nothing, and its tasks are known to read the table.
         session = _as_name(sql.session) if sql.session in with_temps else ""
         # The same SQL in the same place is one statement, however many tasks run it.
         key = sql.file, sql.lines[0], sql.text, dialect, session

@@ -52,6 +52,7 @@ _SOLE_CALL = re.compile(
     r'\s*(?:call\s+|exec(?:ute)?\s+|select\s+(?=[\w"]+\.))([\w."{}]+)\s*(\([^;]*\)|(?<=\s)@[^;]*|)[\s;]*',
     re.IGNORECASE,
 )
+_PROBE = re.compile(r"\s*select\s+\*\s+from\s+([^\s;()]+)\s+limit\s+[01][\s;]*", re.IGNORECASE)
 _SECRET = re.compile(
     r"(\b(?:password|identified\s+by|credentials|\w*secret\w*|\w*key_id|\w+_token|master_key)"
     r"\s*(?:=>?\s*)?)'[^'\n]*'",
@@ -116,6 +117,12 @@ def sole_call(text: str) -> str:
     found = _SOLE_CALL.fullmatch(_NOISE.sub(" ", text))
     is_alone = found and not re.search(r"\b(?:from|select)\b", found[2], re.IGNORECASE)
     return found[1].replace('"', "").lower() if found and is_alone else ""
+
+
+def probed(text: str) -> str:
+    """Return the table that `text` takes one row of, to see that it can be read."""
+    found = _PROBE.fullmatch(text)
+    return found[1] if found else ""
 
 
 def _is_selected(code: str, at: int) -> bool:

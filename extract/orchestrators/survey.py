@@ -120,6 +120,8 @@ class Survey:
                 for role, name in sql_text.mentions(text):
                     self.names(role, name)
                 stored = joined([head, text]) if head and sql_text.is_query(text) else text
+                if table := sql_text.probed(stored):
+                    self.names("reads", table)
                 owner = PurePosixPath(place.file).stem
                 stored, more, hides_columns = sql_text.settled(stored, owner)
                 whole = joined([*self._uses.values(), stored])

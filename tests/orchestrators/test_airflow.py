@@ -99,6 +99,7 @@ with DAG("unsure"):
     Run(task_id="undefined", sql="CALL other.nightly()")
     Run(task_id="clause", sql=f"CREATE TABLE clause AS SELECT a FROM src WHERE {ask()}")
     Run(task_id="table", sql=f"TRUNCATE TABLE mart.{ask()}")
+    Run(task_id="probe", sql=f"SELECT * FROM {ask()}.etl.log LIMIT 1;")
 """
 ALCHEMY = """import sqlalchemy as sa
 from airflow.decorators import dag, task
@@ -217,6 +218,10 @@ def test_what_is_not_known_is_a_warning_and_the_rest_is_kept(project, tasks):
     ]
     assert tasks["unsure.copy_{table}"].runs == ["copy_of_{table}"]
     assert sources(project)["clause"] == sources(project)["copy_of_{table}"] == {"a": "src.a"}
+
+
+def test_probe_of_a_table_reads_it_and_builds_nothing(tasks):
+    assert (tasks["unsure.probe"].reads, tasks["unsure.probe"].runs) == (["etl.log"], [])
 
 
 def test_dbt_is_followed_from_bash_kubernetes_and_cosmos(tasks):
