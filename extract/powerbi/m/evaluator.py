@@ -12,7 +12,7 @@ from ...facts import Cause
 from .. import causes
 from ..causes import Problem
 from ..syntax import Node
-from . import connectors, scalars, tables
+from . import connectors, library, scalars
 from .steps import Query, Shared, Source, Step
 from .values import (
     Builtin,
@@ -250,10 +250,10 @@ class Evaluator:
         first = arguments[0] if arguments else None
         if isinstance(first, Group):
             return self._of_group(name, first, arguments[1:])
-        if name in tables.STEPS and not isinstance(first, Sql):
-            return tables.STEPS[name](self, self.table(first), *arguments[1:])
-        if name in tables.MAKERS:
-            return tables.MAKERS[name](self, *arguments)
+        if name in library.STEPS and not isinstance(first, Sql):
+            return library.STEPS[name](self, self.table(first), *arguments[1:])
+        if name in library.MAKERS:
+            return library.MAKERS[name](self, *arguments)
         if name == "Value.NativeQuery":
             return self._native(first, arguments[1])
         if connectors.fetches(name):
