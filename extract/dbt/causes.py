@@ -41,6 +41,10 @@ PYTHON_MODEL = Cause(
 WRITING_HOOK = Cause(
     "Hooks that change data", "Move the statement into a model, where it can be traced."
 )
+OWN_MATERIALIZATION = Cause(
+    "Materializations that may read more than the model's SQL",
+    "Check by hand which columns of these parents the materialization uses.",
+)
 SAME_NAME = Cause(
     "dbt models that build the same relation", "Give each its own alias or schema, or disable one."
 )

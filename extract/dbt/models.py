@@ -22,6 +22,11 @@ from .unrendered import rendered_digest, unrendered_digest
 
 _WORD = re.compile(r"\w+")
 _TEXT = re.compile(r"--[^\n]*|'[^']*'")
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
+_ADAPTERS_MATERIALIZATIONS = {
+    "view", "table", "incremental", "ephemeral", "snapshot", "external",
+    "materialized_view", "dynamic_table", "streaming_table",
+}  # fmt: skip
 
 
 @dataclass
@@ -160,7 +165,7 @@ class Models:
                     gaps = []
                 for branch in branches:
                     branch.is_open = branch.is_open and self._compiled.lacks_columns(node)
-        self._record(node, references, gaps, facts)
+        self._record(node, references, gaps + _beside_the_sql(node, references, branches), facts)
         scripts = [
             self._script(node, branch, appends=at > 0)
             for at, branch in enumerate(branches)
@@ -255,6 +260,19 @@ class Models:
                 facts.add("depends_on", id, upstream, node.file, located(line))
         for gap in dict.fromkeys(gaps):
             facts.gap(node.file, located(gap.line), gap.cause, gap.reason, id)
+
+
+def _beside_the_sql(node: Node, references: dict[str, int], branches: list[Branch]) -> list[Gap]:
+    """A project's own materialization may read the parents that the model's SQL does not."""
+    if node.materialized in _ADAPTERS_MATERIALIZATIONS or any(b.sql is None for b in branches):
+        return []
+    words = _words(_COMMENT.sub("", " ".join(branch.sql or "" for branch in branches)))
+    unread = f"the materialization {node.materialized} is not read"
+    return [
+        Gap(line, causes.OWN_MATERIALIZATION, f"{unread}, and may use {id}")
+        for id, line in references.items()
+        if id != node.relation.id and not _words(id.rpartition(".")[2]) <= words
+    ]
 
 
 def _words(sql: str) -> set[str]:

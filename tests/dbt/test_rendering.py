@@ -313,3 +313,18 @@ def test_a_number_with_no_value_costs_only_its_loop(read):
     found = model(read, text)
     assert found.sql("m") == "select id from orders"
     assert {reason for *_, reason in found.gaps} == {"the var days has no value"}
+
+
+@pytest.mark.parametrize(
+    ("materialized", "parent", "warns"),
+    [("history", "staged", True), ("history", "{{ ref('a') }}", False), ("table", "staged", False)],
+)
+def test_a_projects_materialization_may_read_what_the_sql_does_not(
+    read, materialized, parent, warns
+):
+    model = f"{{{{ config(materialized='{materialized}') }}}}\n-- depends_on: {{{{ ref('a') }}}}\n"
+    found = read(
+        {"models/a.sql": "select 1 as x", "models/m.sql": f"{model}select x from {parent}"}
+    )
+    reason = "the materialization history is not read, and may use db.main.a"
+    assert found.gaps == [("models/m.sql", 2, reason)] * warns
