@@ -1,7 +1,7 @@
 """From the names that people write to ids, and from ids to short names."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -79,6 +79,18 @@ class Names:
     def _others(self) -> list[str]:
         return self._store.values("SELECT test FROM data_test UNION SELECT id FROM task")
 
+    @cached_property
+    def _test_names(self) -> dict[str, str]:
+        """dbt's own name for each test, where that means nothing else."""
+        names = {id: id.split(".", 2)[-1] for id in self._others if id.startswith("test.")}
+        uses = Counter(re.split("[./]", id)[-1].lower() for id in self._others)
+        taken = set(self._store.values('SELECT name FROM "column" WHERE name IN ?', list(uses)))
+        return {
+            id: name
+            for id, name in names.items()
+            if uses[key := name.lower()] == 1 and key not in taken and not self.relations(key)
+        }
+
     def _unknown(self, written: str, name: str, want: str) -> str:
         owner, _, column = name.rpartition(".")
         owners = self.relations(owner) if want != "relation" else []
@@ -119,6 +131,8 @@ class Names:
     def short(self, id: str) -> str:
         """Return the shortest name that means `id` alone."""
         if id not in self._ids:
+            if id.startswith("test.") and id in self._test_names:
+                return self._test_names[id]
             relation, name = self.split(id)
             return f"{self.short(relation)}.{name}" if relation else id
         if id not in self._short:

@@ -1,19 +1,33 @@
 """`konstruct check`: run assertions about the lineage."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from .common import all_option, columns, counted, cut_columns, emit_json, heading, pass_project, say
+from .common import (
+    all_option,
+    columns,
+    counted,
+    cut_columns,
+    emit_json,
+    heading,
+    note,
+    paragraph,
+    pass_project,
+    say,
+    say_more,
+)
 
 if TYPE_CHECKING:
-    from ..checks.results import Verdict
+    from ..checks.results import Finding, Verdict
     from ..checks.verdict import Checker
     from ..project import Project
 
-_MAX_FINDINGS = 50
+_MAX_FINDINGS = 20
+# More findings than this with one cause are shown as the first of them.
+_MAX_ALIKE = 3
 _MAX_DOUBTS = 5
 _COLOURS = {"error": "red", "warning": "yellow"}
 
@@ -121,8 +135,8 @@ def check(
         say(_summary(verdict))
     elif verdict.checks:
         _print(verdict, strict, everything)
-    for note in verdict.notes:
-        click.echo(f"Note: {note}", err=True)
+    for text in verdict.notes:
+        note(text)
     click.get_current_context().exit(0 if verdict.passed else 1)
 
 
@@ -144,21 +158,39 @@ def _list(checker: "Checker", as_json: bool) -> None:
         columns(rows, indent=0)
 
 
-def _print(verdict: "Verdict", strict: bool, everything: bool) -> None:
+def _grouped(findings: list["Finding"]) -> list[list["Finding"]]:
+    """One bad join can inflate fifty totals. Their proofs end in the same step."""
+    alike = defaultdict(list)
+    for each in findings:
+        last = each.proof[-1] if len(each.proof) > 1 else None
+        cause = (last.text, last.file, last.line) if last else id(each)
+        alike[each.check, each.rule, cause].append(each)
+    groups = [group for group in alike.values() if len(group) > _MAX_ALIKE]
+    groups += [[each] for group in alike.values() if len(group) <= _MAX_ALIKE for each in group]
+    position = {id(each): at for at, each in enumerate(findings)}
+    return sorted(groups, key=lambda group: position[id(group[0])])
+
+
+def _print_findings(findings: list["Finding"], everything: bool) -> None:
     from ..checks.reports import proof_lines
 
-    findings = verdict.findings
-    if not everything and len(findings) > _MAX_FINDINGS:
-        findings = sorted(findings, key=lambda each: each.level != "error")[:_MAX_FINDINGS]
-    for each in findings:
+    groups = [[each] for each in findings] if everything else _grouped(findings)
+    if not everything and len(groups) > _MAX_FINDINGS:
+        groups = sorted(groups, key=lambda group: group[0].level != "error")[:_MAX_FINDINGS]
+    for each, *alike in groups:
         line = f"{each.file}:{each.line}: {each.level}: {each.message} [{each.check}]"
-        say(line, fg=_COLOURS[each.level])
+        paragraph(line, 0, fg=_COLOURS[each.level])
         for step in proof_lines(each):
-            say(f"    {step}")
+            paragraph(step.lstrip(), 4 + len(step) - len(step.lstrip()))
+        say_more(len(alike), 4, "more whose proofs end in the same step")
         say()
-    if left_out := len(verdict.findings) - len(findings):
-        say(f"and {left_out:,} more; --all lists them\n", dim=True)
+    if left_out := len(findings) - sum(map(len, groups)):
+        say_more(left_out, 0)
+        say()
 
+
+def _print(verdict: "Verdict", strict: bool, everything: bool) -> None:
+    _print_findings(verdict.findings, everything)
     counts = Counter(each.check for each in verdict.findings)
     rows = [
         (each.name, counted(counts[each.name], "finding") if counts[each.name] else each.status)

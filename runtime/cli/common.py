@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -16,6 +18,9 @@ from ..project import Project, mending
 from ..results import Gap
 
 MAX_GAPS = 5
+MAX_CHARACTERS = 600
+# On a terminal, no table leaves its last column less room than this.
+_MIN_ROOM = 30
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -80,21 +85,73 @@ def heading(title: str, count: int | None = None) -> None:
     say(title if count is None else f"{title} ({count:,})", bold=True)
 
 
+def paragraph(text: str, indent: int = 2, **style: Any) -> None:
+    """Print a long line. On a terminal it breaks between words; in a pipe it stays one line."""
+    _wrapped(" " * indent, text, indent + (4 if indent else 2), _width(), **style)
+
+
 def columns(rows: Sequence[Sequence[str]], indent: int = 2) -> None:
-    """Print rows with their cells aligned."""
+    """Print rows with their cells aligned, as far as the terminal has room for it."""
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    filled = [at for at, width in enumerate(widths) if width] or [0]
+    *leading, last = filled
+    margin = indent + sum(widths[at] + 2 for at in leading)
+    width = _width() if rows else None
+    is_aligned = width is None or margin + min(widths[last], _MIN_ROOM) <= width
     for row in rows:
-        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
-        say(" " * indent + "  ".join(cells).rstrip())
+        if is_aligned and leading:
+            lead = " " * indent + "".join(row[at].ljust(widths[at] + 2) for at in leading)
+            _wrapped(lead, row[last], margin, width)
+        else:
+            paragraph("  ".join(row[at] for at in filled if row[at]), indent)
+
+
+def _width() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def _wrapped(lead: str, text: str, hang: int, width: int | None, **style: Any) -> None:
+    """A name is never broken, so that it can be copied: one that does not fit moves left."""
+    lines = [lead + text]
+    if width and len(lines[0]) > width and text.strip():
+        longest = max(map(len, text.split()))
+        if hang + longest > width:
+            hang = min(hang, len(lead) - len(lead.lstrip()) + 4)
+        options: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
+        if lead.strip() and len(lead) + len(text.split()[0]) > width:
+            say(lead.rstrip(), **style)
+            lead = " " * hang
+        lines = textwrap.wrap(
+            text, width, initial_indent=lead, subsequent_indent=" " * hang, **options
+        )
+    for line in lines:
+        say(line.rstrip(), **style)
 
 
 def cut_columns(
     rows: Sequence[Sequence[str]], limit: int, everything: bool, indent: int = 2
 ) -> None:
-    shown = rows if everything else rows[:limit]
+    shown = rows if everything else [[*map(brief, row)] for row in rows[:limit]]
     columns(shown, indent)
-    if len(shown) < len(rows):
-        say(" " * indent + f"and {len(rows) - len(shown):,} more; --all lists them", dim=True)
+    say_more(len(rows) - len(shown), indent)
+
+
+def say_more(count: int, indent: int = 2, what: str = "more") -> None:
+    if count > 0:
+        say(" " * indent + f"and {count:,} {what}; --all lists them", dim=True)
+
+
+def brief(text: str, everything: bool = False) -> str:
+    """Cut a formula or a condition that would fill the screen."""
+    if everything or len(text) <= MAX_CHARACTERS:
+        return text
+    kept = text[: MAX_CHARACTERS - 100].rsplit(" ", 1)[0]
+    return f"{kept} ... ({len(text) - len(kept):,} more characters; --all prints them)"
+
+
+def note(text: str) -> None:
+    """Say something beside the answer, where it cannot spoil JSON or CSV."""
+    click.echo(f"Note: {text}", err=True)
 
 
 def show_gaps(title: str, gaps: Sequence[Gap], everything: bool = False) -> None:

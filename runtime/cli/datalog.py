@@ -2,13 +2,22 @@
 
 import csv
 import math
+import shutil
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from .common import csv_cell, emit_json, pass_project
+from .common import (
+    all_option,
+    counted,
+    csv_cell,
+    emit_json,
+    note,
+    pass_project,
+    say,
+)
 
 if TYPE_CHECKING:
     from ..datalog.adhoc import Answer, Table
@@ -16,6 +25,7 @@ if TYPE_CHECKING:
     from ..project import Project
 
 _MAX_COLUMN_WIDTH = 60
+_MAX_ROWS = 50
 _VISIBLE = str.maketrans(
     {chr(code): repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
 )
@@ -82,6 +92,7 @@ _VISIBLE = str.maketrans(
     metavar="MB",
     help="Stop the query when it needs more than this.",
 )
+@all_option
 @pass_project
 def datalog(
     project: "Project",
@@ -97,6 +108,7 @@ def datalog(
     schema: bool,
     timeout: float,
     memory: int,
+    everything: bool,
 ) -> None:
     """Run a Datalog PROGRAM with the lineage in scope.
 
@@ -137,9 +149,12 @@ def datalog(
     elif form == "csv":
         _print_csv(answer)
     elif not output_dir:
-        click.echo("\n\n".join("\n".join(_text(answer, each)) for each in answer.tables.values()))
-    for note in (*answer.notes, *answer.caveats):
-        click.echo(f"Note: {note}", err=True)
+        # A program that reads a pipe expects every row.
+        limit = _MAX_ROWS if sys.stdout.isatty() and not everything else None
+        tables = ("\n".join(_text(answer, each, limit)) for each in answer.tables.values())
+        click.echo("\n\n".join(tables))
+    for text in (*answer.notes, *answer.caveats):
+        note(text)
 
 
 def _objects(table: "Table") -> list[dict[str, object]]:
@@ -172,12 +187,12 @@ def _print_as_souffle(answer: "Answer") -> None:
         click.echo(f"{'-' * 15}\n{header}{rule}\n{as_souffle_writes(table, {})}{rule}")
 
 
-def _text(answer: "Answer", table: "Table") -> list[str]:
+def _text(answer: "Answer", table: "Table", limit: int | None) -> list[str]:
     if table.proofs:
         return _proof_text(table)
     if not table.columns:
         return [f"{table.name}: {'true' if table.rows else 'false'}"]
-    count = f"{table.name}: {len(table.rows):,} row{'s' * (len(table.rows) != 1)}"
+    count = f"{table.name}: {counted(len(table.rows), 'row')}"
     if not table.rows:
         return [count]
 
@@ -191,7 +206,9 @@ def _text(answer: "Answer", table: "Table") -> list[str]:
             for index, value in enumerate(row)
         ]
 
-    rows = [table.columns, *map(cells, table.rows)]
+    if limit and len(table.rows) > limit:
+        count += f", of which the first {limit} are shown; --all lists them"
+    rows = [table.columns, *map(cells, table.rows[:limit])]
     widths = [min(max(map(len, column)), _MAX_COLUMN_WIDTH) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     return [*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), "", count]
@@ -201,7 +218,7 @@ def _proof_text(table: "Table") -> list[str]:
     lines = [
         line.translate(_VISIBLE) for proof in table.proofs.values() for line in (*proof.lines(), "")
     ]
-    count = f"{table.name}: {len(table.rows):,} row{'s' * (len(table.rows) != 1)}"
+    count = f"{table.name}: {counted(len(table.rows), 'row')}"
     if len(table.proofs) < len(table.rows):
         count += f", of which the first {len(table.proofs)} are shown (--proofs)"
     return [*lines, count]
@@ -233,9 +250,11 @@ def _print_schema(form: str) -> None:
             [("name", "signature", "meaning"), *rows]
         )
     else:
+        width = min(shutil.get_terminal_size().columns, 96)
         for section in reference.sections():
-            click.echo(f"{click.style(section.title, bold=True)}. {section.introduction}\n")
+            say(section.title, bold=True)
+            say(f"{click.wrap_text(section.introduction, width)}\n")
             for each in section.relations:
-                meaning = click.wrap_text(reference.meaning(each), 96, "    ", "    ")
+                meaning = click.wrap_text(reference.meaning(each), width, "    ", "    ")
                 click.echo(f"{reference.signature(each)}\n{meaning}")
             click.echo()

@@ -1,6 +1,7 @@
 """`konstruct trace`, `impact` and `path`."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import click
 
@@ -20,7 +21,8 @@ from .common import (
     show_gaps,
 )
 
-MAX_LISTED = 25
+MAX_LISTED = 20
+MAX_TESTS = 8
 _USERS = {"exposure": "Dashboards and other exposures", "task": "Tasks", "test": "Tests"}
 
 
@@ -43,6 +45,10 @@ def trace(project: Project, name: str, everything: bool, as_json: bool) -> None:
         f"{names.short(reach.id)} {_headline('comes from', reach, values or deciding, names)}",
         bold=True,
     )
+    # The nearest steps can fill the list, and its far end is what people ask for.
+    if len(values) > MAX_LISTED:
+        origins = [(names.short(node.id),) for node in _origins(project, values)]
+        _section("Its sources", origins, everything)
     _section("Its value comes from", [_row(n, names, "into") for n in values], everything)
     _section("Its rows are decided by", [_row(n, names, "in") for n in deciding], everything)
     _finish(reach, names, everything)
@@ -74,9 +80,10 @@ def impact(project: Project, name: str, everything: bool, as_json: bool) -> None
 @click.command()
 @click.argument("one", metavar="A")
 @click.argument("other", metavar="B")
+@all_option
 @json_option
 @pass_project
-def path(project: Project, one: str, other: str, as_json: bool) -> None:
+def path(project: Project, one: str, other: str, everything: bool, as_json: bool) -> None:
     """Show how two columns or relations connect."""
     route = project.path(one, other)
     short = project._names.short
@@ -84,7 +91,7 @@ def path(project: Project, one: str, other: str, as_json: bool) -> None:
         emit_json(route.to_dict())
     elif not route.hops:
         say(f"No path is known between {short(route.source)} and {short(route.target)}.", bold=True)
-        show_gaps("Gaps that could hide one", route.gaps, everything=True)
+        show_gaps("Gaps that could hide one", route.gaps, everything)
     else:
         verb = "flows into" if route.via == "value" else "decides rows behind"
         say(f"{short(route.source)} {verb} {short(route.target)}", bold=True)
@@ -106,6 +113,13 @@ def _split(reach: Reach) -> tuple[list[Node], list[Node]]:
     return [n for n in data if n.via == "value"], [n for n in data if n.via == "rows"]
 
 
+def _origins(project: Project, nodes: list[Node]) -> list[Node]:
+    built = set(project._store().values("SELECT relation FROM coverage"))
+    owner = project._names.split
+    found = [n for n in nodes if (owner(n.id)[0] if n.kind == "column" else n.id) not in built]
+    return sorted(found, key=lambda node: node.id)
+
+
 def _headline(verb: str, reach: Reach, nodes: list[Node], names: Names) -> str:
     owners = [names.split(node.id)[0] for node in nodes if node.kind == "column"]
     relations = counted(len({*owners, *(n.id for n in nodes if n.kind != "column")}), "relation")
@@ -123,13 +137,17 @@ def _row(node: Node, names: Names, word: str) -> tuple[str, str, str]:
     return counted(node.hops, "hop"), names.short(node.id), previous
 
 
-def _section(title: str, rows: list[tuple[str, str, str]], everything: bool) -> None:
+def _section(
+    title: str, rows: Sequence[Sequence[str]], everything: bool, limit: int = MAX_LISTED
+) -> None:
     if rows:
         heading(title, len(rows))
-        cut_columns(rows, MAX_LISTED, everything)
+        cut_columns(rows, limit, everything)
 
 
 def _finish(reach: Reach, names: Names, everything: bool) -> None:
     for kind, title in _USERS.items():
-        _section(title, [_row(n, names, "on") for n in reach.nodes if n.kind == kind], everything)
+        users = sorted((n for n in reach.nodes if n.kind == kind), key=lambda n: n.hops)
+        limit = MAX_TESTS if kind == "test" else MAX_LISTED
+        _section(title, [_row(n, names, "on") for n in users], everything, limit)
     show_gaps("Gaps that could hide more", reach.gaps, everything)

@@ -107,7 +107,8 @@ def _show_build(found: dict[str, Any], everything: bool) -> None:
     counts = ", ".join(
         f"{lineage.get(word, 0):,} {word}" for word in ("complete", "partial", "none")
     )
-    say(f"Coverage: {counts}; {counted(found['warnings'], 'warning')}.")
+    advice = ", which `konstruct list gaps` shows" * bool(found["warnings"])
+    say(f"Coverage: {counts}; {counted(found['warnings'], 'warning')}{advice}.")
 
 
 def _show_project(dbt: dict[str, Any], everything: bool) -> None:
