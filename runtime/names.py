@@ -56,6 +56,10 @@ class Names:
     def resolve(self, written: str, want: str) -> str:
         name = written.strip().lower()
         found = self._find(name, want) or self._find(re.sub(r'["`\[\]]', "", name), want)
+        if not found and (defined := self._defined_in(name)):
+            if want == "column":
+                raise KonstructError(self._unknown(written, defined[0], want))
+            found = defined
         if name in found or len(found) == 1:
             return name if name in found else found[0]
         if found:
@@ -74,6 +78,17 @@ class Names:
         exact = [id for id in others if id.lower() == name]
         endings = f".{name}", f"/{name}"
         return found or exact or [id for id in others if id.lower().endswith(endings)]
+
+    def _defined_in(self, path: str) -> list[str]:
+        """A shell completes a file's path, and `git diff` prints it."""
+        query = """
+            SELECT DISTINCT relation FROM (
+                SELECT relation, file FROM declared
+                UNION ALL SELECT relation, file FROM writes JOIN statement ON id = statement)
+            WHERE ends_with('/' || lower(file), ?) ORDER BY ALL"""
+        ending = "/" + path.replace("\\", "/").removeprefix("./")
+        found = self._store.connection.execute(query, [ending]).fetchall()
+        return [id for (id,) in found if id in self._ids]
 
     @cached_property
     def _others(self) -> list[str]:
