@@ -31,7 +31,10 @@ def test_a_check_words_and_places_its_own_findings(shop, tmp_path):
 
 
 def test_with_no_output_every_rule_is_checked_and_not_just_the_last(shop, tmp_path):
-    program = 'first(r) :- relation(r, "view").\nlast(r) :- relation(r, "temp").'
+    program = """
+        first(r) :- relation(r, "view"), contains("audience", r).
+        last(r) :- relation(r, "temp").
+    """
     assert findings(shop, tmp_path, program) == [
         ('first("ad_audience")', "reports/ad_audience.sql", 1)
     ]
