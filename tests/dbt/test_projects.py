@@ -188,3 +188,15 @@ def test_the_cache_and_the_workers_change_no_answer(read, monkeypatch):
         assert (incremental.scripts, incremental.facts.rows) == (full.scripts, full.facts.rows)
         kept = incremental.kept
     assert read({}, cache=dict.fromkeys(kept, b"\xc1")).inputs.scripts == full.scripts
+
+
+def test_warnings_name_the_unlisted_column_and_the_empty_model(write):
+    files = {
+        "models/s.yml": "sources: [{name: raw, tables: [{name: t, columns: [{name: a}]}]}]",
+        "models/m.sql": "with s as (select * from {{ source('raw', 't') }}) select a, b from s",
+        "models/z.sql": "-- To do.",
+    }
+    assert [gap.reason for gap in Project(write(files), engine="duckdb").gaps()] == [
+        "* reads db.raw.t, whose columns are only partly known: b is read, but not listed",
+        "the model holds no query",
+    ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from base64 import urlsafe_b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from ...inputs import Script
 from ..catalog import STAR, Catalog, Chance, Shape
 from ..dialects import name_rules
 from ..outline.model import Expr, Usage
+
+_LITERAL = re.compile(r"-?\d+(\.\d+)?|'[^']*'|TRUE|FALSE|NULL")
 
 
 def id_prefix(statement: str) -> str:
@@ -231,7 +234,9 @@ class Scope:
 
     def key(self, parts: Sequence[Value], claim: str, line: int) -> None:
         recorder = self.recorder
-        basis, unique = recorder.new_basis(), dict.fromkeys(parts)
+        basis = recorder.new_basis()
+        # A constant tells no rows apart.
+        unique = dict.fromkeys(part for part in parts if not _LITERAL.fullmatch(part.template))
         recorder.add("scope_key", basis, self.id, len(unique), claim, recorder.line(line))
         for position, part in enumerate(unique, 1):
             recorder.add("scope_key_part", basis, position, part.id)

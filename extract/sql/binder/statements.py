@@ -275,5 +275,8 @@ def star_warning(star: StarReading, is_passing: bool) -> str:
     hides_columns = is_passing and (shape.others > Chance.SLIM or bool(shape.seen))
     if not (star.line and (shape.others == Chance.ANY or star.guessed or hides_columns)):
         return ""
-    known = "not known" if shape.others == Chance.ANY else "only partly known"
-    return f"* reads {star.relation}, whose columns are {known}"
+    if shape.others == Chance.ANY:
+        return f"* reads {star.relation}, whose columns are not known"
+    unlisted = sorted(shape.seen.keys() - shape.columns.keys() - {STAR})
+    example = f": {unlisted[0]} is read, but not listed" if unlisted else ""
+    return f"* reads {star.relation}, whose columns are only partly known{example}"

@@ -38,4 +38,6 @@ def parse_model(text: str, dialect: str) -> Parsed | Unparsed:
     parsed = [item for item in found if isinstance(item, Parsed) and not item.sets]
     if len(parsed) == 1 and isinstance(parsed[0].tree, exp.Query | exp.Values):
         return parsed[0]
-    return Unparsed(parsed[0].line if parsed else 1, SYNTAX, "the model is not a single query")
+    if not parsed:
+        return Unparsed(1, SYNTAX, "the model holds no query")
+    return Unparsed(parsed[0].line, SYNTAX, "the model is not a single query")

@@ -141,9 +141,7 @@ class Answer:
             return []
         with self.store.connection.cursor() as cursor:
             ((gaps,),) = cursor.execute("SELECT count(*) FROM gap").fetchall()
-        advice = (
-            "`konstruct datalog 'g(file, line, reason) :- gap(file, line, reason).'` lists them."
-        )
+        advice = "`konstruct list gaps` shows them."
         return [
             f"Rows may be missing: the build has {gaps:,} gap{'s' * (gaps != 1)}. {advice}"
         ] * bool(gaps)
