@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +15,8 @@ from ..errors import KonstructError
 # Each command's module. It is imported only when the command runs, to keep look-ups quick.
 COMMANDS = {
     "build": "build",
+    "status": "status",
+    "init": "init",
     "explain": "explain",
     "trace": "reach",
     "impact": "reach",
@@ -21,22 +24,30 @@ COMMANDS = {
     "describe": "describe",
     "search": "search",
     "query": "search",
+    "list": "listing",
     "define": "define",
     "ontology": "ontology",
-    "list": "listing",
     "open": "open",
     "export": "export",
-    "datalog": "datalog",
-    "check": "check",
+    "mcp": "mcp",
     "diff": "diff",
     "history": "history",
     "rename": "rename",
+    "datalog": "datalog",
+    "check": "check",
     "conflicts": "conflicts",
     "verify": "verify",
-    "mcp": "mcp",
-    "status": "status",
-    "init": "init",
 }
+# The headings of --help, each by the first command under it.
+_HEADINGS = {
+    "build": "Start",
+    "explain": "Ask",
+    "open": "See and share",
+    "diff": "Change",
+    "datalog": "Query and test",
+}
+# What a shell reports of a program that SIGPIPE ends. Not 1, which means findings.
+_CLOSED_PIPE = 141
 
 
 class _Commands(click.Group):
@@ -50,9 +61,38 @@ class _Commands(click.Group):
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
         return next(command for command in commands if command.name == cmd_name)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            if near := get_close_matches(args[0].lower(), COMMANDS, n=1):
+                ctx.fail(f"No such command '{args[0]}'. Did you mean '{near[0]}'?")
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: list[tuple[str, list[tuple[str, str]]]] = []
+        for name in COMMANDS:
+            if name in _HEADINGS:
+                sections.append((_HEADINGS[name], []))
+            if command := self.get_command(ctx, name):
+                row = name.ljust(max(map(len, COMMANDS))), command.get_short_help_str(limit=200)
+                sections[-1][1].append(row)
+        for title, rows in sections:
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes once more on its way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(_CLOSED_PIPE)
         except KonstructError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2)
@@ -61,7 +101,11 @@ class _Commands(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Begin with `konstruct build`. `konstruct COMMAND --help` lists a command's options.",
+)
 @click.option("-C", "folder", metavar="DIR", default=".", help="Work on this folder.")
 @click.version_option(package_name="konstruct")
 @click.pass_context

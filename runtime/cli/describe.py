@@ -11,6 +11,7 @@ from .common import (
     emit_json,
     heading,
     json_option,
+    paragraph,
     pass_project,
     say,
     show_gaps,
@@ -34,7 +35,7 @@ def describe(project: Project, name: str, everything: bool, as_json: bool) -> No
     short = project._names.short
     say(f"{short(found.id)} ({found.kind})", bold=True)
     if found.description:
-        say(f"  {' '.join(found.description.split())}")
+        paragraph(" ".join(found.description.split()))
     facts = [
         ("id", found.id),
         ("file", f"{found.file}:{found.line}" if found.file else ""),
@@ -52,7 +53,7 @@ def describe(project: Project, name: str, everything: bool, as_json: bool) -> No
         lists = {"Reads": found.reads, "Read by": found.read_by, "Built by": built_by}
     columns([fact for fact in facts if fact[1]])
     if found.kind != "task":
-        _show_columns(found)
+        _show_columns(found, everything)
     for title, ids in (lists | {"Tests": found.tests}).items():
         if ids:
             heading(title, len(ids))
@@ -60,10 +61,12 @@ def describe(project: Project, name: str, everything: bool, as_json: bool) -> No
     show_gaps("Gaps", found.gaps, everything)
 
 
-def _show_columns(found: Description) -> None:
+def _show_columns(found: Description, everything: bool) -> None:
     heading("Columns", len(found.columns))
-    columns([(c.name, c.type or "", f"= {c.formula}" if c.formula else "") for c in found.columns])
-    show_parts([part for column in found.columns for part in column.parts], 4)
+    rows = [(c.name, c.type or "", f"= {c.formula}" if c.formula else "") for c in found.columns]
+    cut_columns(rows, len(rows), everything)
+    show_parts([part for column in found.columns for part in column.parts], 4, everything)
     if found.conditions:
         heading("Conditions", len(found.conditions))
-        columns([(condition.label, condition.sql) for condition in found.conditions])
+        conditions = [(condition.label, condition.sql) for condition in found.conditions]
+        cut_columns(conditions, MAX_LISTED, everything)

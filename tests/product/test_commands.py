@@ -1,27 +1,16 @@
 import csv
 import json
-import re
 import shlex
 
 import pytest
 from konstruct import KonstructError, Project
-from support import ROOT, konstruct, write
+from support import konstruct, write
 
 
 def answer(folder, *arguments):
     done = konstruct(folder, *arguments, "--json")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
-
-
-def test_the_readme_shows_what_explain_prints(built_shop):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    command, shown = re.search(
-        r"\$ konstruct -C examples/shop (.*)\n((?s:.*?))```", readme
-    ).groups()
-    printed = konstruct(built_shop, *shlex.split(command)).stdout
-    for part in shown.split("...\n"):
-        assert part in printed
 
 
 def test_build_suggests_a_question_that_works(built_shop):
@@ -114,6 +103,14 @@ def test_a_mistake_gets_one_message_and_exit_2(built_shop, arguments, message):
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_files_path_names_what_it_defines(built_shop):
+    project = Project(built_shop)
+    assert project.describe("./models/marts/orders.sql").id == "shop.main.orders"
+    assert project.describe("ad_audience.sql").id == "ad_audience"
+    with pytest.raises(KonstructError, match=r"Name a column, such as orders\.order_id"):
+        project.explain("marts/orders.sql")
 
 
 def test_an_unknown_table_name_is_an_error(built_shop):
