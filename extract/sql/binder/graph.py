@@ -15,7 +15,9 @@ from ..catalog import STAR, Catalog, Chance, Shape
 from ..dialects import name_rules
 from ..outline.model import Expr, Usage
 
-_LITERAL = re.compile(r"-?\d+(\.\d+)?|'[^']*'|TRUE|FALSE|NULL")
+# The clock stands still while a statement runs.
+_VALUE = r"-?\d+(\.\d+)?|'[^']*'|TRUE|FALSE|NULL|CURRENT_(DATE|TIMESTAMP)(\(\))?|NOW\(\)"
+_CONSTANT = re.compile(rf"{_VALUE}|CAST\(({_VALUE}) AS [\w ]+(\([\d, ]+\))?\)", re.IGNORECASE)
 
 
 def id_prefix(statement: str) -> str:
@@ -236,7 +238,7 @@ class Scope:
         recorder = self.recorder
         basis = recorder.new_basis()
         # A constant tells no rows apart.
-        unique = dict.fromkeys(part for part in parts if not _LITERAL.fullmatch(part.template))
+        unique = dict.fromkeys(part for part in parts if not _CONSTANT.fullmatch(part.template))
         recorder.add("scope_key", basis, self.id, len(unique), claim, recorder.line(line))
         for position, part in enumerate(unique, 1):
             recorder.add("scope_key_part", basis, position, part.id)

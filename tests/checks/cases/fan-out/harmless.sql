@@ -71,5 +71,7 @@ with summary as (
 select sum(o.amount) as amount from orders o join summary s on s.order_id = o.id;
 
 create view distinct_with_a_constant as
-with limits as (select distinct order_id, 173 as ceiling, 'kg' as unit from notes)
+with limits as (
+    select distinct order_id, 173 as ceiling, 'kg'::text as unit, current_date as seen from notes
+)
 select sum(o.amount) as amount from orders o join limits l on l.order_id = o.id;
