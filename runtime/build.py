@@ -5,14 +5,18 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import msgspec
+from duckdb import DuckDBPyConnection
 
 from . import extraction, filling
 from .answers.listing import showcase, summary
@@ -68,16 +72,16 @@ def _build(root: Path, options: Options, last: State | None, progress: Progress)
     engine = choose_engine(settings.engine)
     workspace = extraction.workspace(root, settings)
     out = root / OUTPUT_FOLDER
-    with _draft(out) as draft:
+    with _draft(out) as draft, ThreadPoolExecutor(1) as beside:
         cache = _read_cache(out / CACHE_FILE, last) if last else {}
         kept = _copy_outputs(root, draft, last) if last and last.engine == engine else set()
         stored = filling.stored_keys(draft / STORE_FILE) if STORE_FILE in kept else set()
+        beside.submit(_flush, draft / STORE_FILE)
         extracted = extraction.extract_repository(workspace, settings, cache, progress, stored)
         del cache
         progress("Deriving", 0, 0)
-        with ThreadPoolExecutor(1) as beside:
-            checksum = beside.submit(_write_cache, draft / CACHE_FILE, extracted.cache)
-            built, column, content = _write_outputs(draft, extracted, engine, kept, progress)
+        checksum = beside.submit(_write_cache, draft / CACHE_FILE, extracted.cache)
+        built, column, content = _write_outputs(draft, extracted, engine, kept, progress)
         state = State(
             code=code_version(),
             options=options,
@@ -120,18 +124,29 @@ def _write_outputs(
             changed, dirty = set(GRAPH_TABLES), None
             (draft / PAGE_FILE).unlink(missing_ok=True)
         progress("Writing", 0, 0)
-        with connection.cursor() as cursor, ThreadPoolExecutor(1) as beside:
-            is_stale = "graph.json" not in kept or not changed.isdisjoint(GRAPH_TABLES)
-            graph = is_stale and beside.submit(write_graph, cursor, draft / "graph.json")
+        with ThreadPoolExecutor(2) as beside:
+            others = [beside.submit(_on_cursor, connection, methodcaller("execute", "CHECKPOINT"))]
+            if "graph.json" not in kept or not changed.isdisjoint(GRAPH_TABLES):
+                writing = partial(write_graph, path=draft / "graph.json")
+                others.append(beside.submit(_on_cursor, connection, writing))
             store = Store(connection)
+            write_page(store, draft / PAGE_FILE, draft.parents[1].name, changed, dirty)
             built, column = summary(store), showcase(store)
             write_report(store, built, draft / "REPORT.md")
-            write_page(store, draft / PAGE_FILE, draft.parents[1].name, changed, dirty)
-            if graph:
-                graph.result()
-        column, content = column and store.short(column), store.about["content"]
-        connection.execute("CHECKPOINT")
-    return built, column, content
+            for other in others:
+                other.result()
+        return built, column and store.short(column), store.about["content"]
+
+
+def _on_cursor(connection: DuckDBPyConnection, work: Callable[[DuckDBPyConnection], Any]) -> None:
+    with connection.cursor() as cursor:
+        work(cursor)
+
+
+def _flush(path: Path) -> None:
+    """DuckDB waits for the disk at the end. Started early, a copy is on it by then."""
+    with suppress(OSError), path.open("rb") as file:
+        os.fsync(file.fileno())
 
 
 def _last_state(root: Path) -> State | None:

@@ -1,15 +1,14 @@
 """`trace`, `impact` and `path`. The rules find the steps; here they are counted and ordered."""
 
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..results import Gap, Hop, Node, Reach, Route
 from ..store import Store
 from .listing import as_gaps, places
 
 
-@dataclass(frozen=True)
-class _Arrival:
+class _Arrival(NamedTuple):
     previous: str
     hops: int
     assumed: bool

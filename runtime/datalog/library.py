@@ -47,6 +47,7 @@ def _checked(
     path: Path,
     in_scope: Callable[[], Program] | None = None,
     is_read: Callable[[Path], bool] = is_library,
+    kept: Callable[[Program], Program] = lambda program: program,
 ) -> Program:
     def read() -> Program:
         from .language.checker import check
@@ -54,7 +55,7 @@ def _checked(
 
         if in_scope is None:
             return check(read_program(read_text(path), path, lambda _: False))
-        return check(read_program(read_text(path), path, is_read), in_scope())
+        return kept(check(read_program(read_text(path), path, is_read), in_scope()))
 
     return cached(f"{path.parent.name}-{path.stem}", _fingerprint(), Program, read)
 
@@ -98,8 +99,10 @@ def query_path(name: str) -> Path:
 
 
 def _read_query(name: str) -> Program:
-    program = _checked(query_path(name), library)
-    return needed_for(program, [*program.output_names, *program.input_names])
+    def needed(program: Program) -> Program:
+        return needed_for(program, [*program.output_names, *program.input_names])
+
+    return _checked(query_path(name), library, kept=needed)
 
 
 _queries: dict[str, Program] = {}
@@ -117,16 +120,15 @@ def cache_queries(connection: DuckDBPyConnection) -> None:
         f"CREATE OR REPLACE TABLE {_CACHE} (name VARCHAR, sources BIGINT, program BLOB)"
     )
     connection.execute(f"COMMENT ON TABLE {_CACHE} IS 'Internal: the shipped queries, parsed.'")
+    rows = []
     for path in sorted(_folder("queries").glob("*.dl")):
         try:
             program = _read_query(path.stem)
         except DatalogError:
             continue  # Asking it gives the error; the build does not need it.
         packed = msgspec.msgpack.encode(program).hex()
-        connection.execute(
-            f"INSERT INTO {_CACHE} VALUES "
-            f"({literal(path.stem)}, {_fingerprint()}, unhex('{packed}'))"
-        )
+        rows.append(f"({literal(path.stem)}, {_fingerprint()}, unhex('{packed}'))")
+    connection.execute(f"INSERT INTO {_CACHE} VALUES {', '.join(rows)}")
 
 
 def _stored(connection: DuckDBPyConnection, name: str) -> Program | None:
@@ -148,5 +150,6 @@ def _fingerprint() -> int:
         *_folder("queries").rglob("*.dl"),
         *Path(__file__).with_name("language").glob("*.py"),
         Path(__file__).with_name("language") / "grammar.lark",
+        Path(__file__),
     ]
     return zlib.crc32(b"".join(path.read_bytes() for path in sorted(paths)))
