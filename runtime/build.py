@@ -33,6 +33,7 @@ from .freshness import (
     code_version,
     listed,
     output_stamp,
+    outputs_held,
     settings_for,
 )
 from .outputs.graph import GRAPH_TABLES, write_graph
@@ -51,12 +52,12 @@ def build(root: Path, options: Options, full: bool, progress: Progress) -> State
     out = root / OUTPUT_FOLDER
     try:
         try:
-            return _build(root, options, None if full else _last_state(root), progress)
+            return _build(root, options, full, progress)
         except duckdb.Error as error:
             if full or not is_damage(error):
                 raise
             note_damage(out / STORE_FILE)
-            return _build(root, options, None, progress)
+            return _build(root, options, True, progress)
     except (
         OSError,
         duckdb.IOException,
@@ -67,14 +68,18 @@ def build(root: Path, options: Options, full: bool, progress: Progress) -> State
         raise KonstructError(f"{out} cannot be written: {reason}") from None
 
 
-def _build(root: Path, options: Options, last: State | None, progress: Progress) -> State:
+def _build(root: Path, options: Options, full: bool, progress: Progress) -> State:
     settings = settings_for(root, options)
     engine = choose_engine(settings.engine)
     workspace = extraction.workspace(root, settings)
     out = root / OUTPUT_FOLDER
     with _draft(out) as draft, ThreadPoolExecutor(1) as beside:
-        cache = _read_cache(out / CACHE_FILE, last) if last else {}
-        kept = _copy_outputs(root, draft, last) if last and last.engine == engine else set()
+        cache, kept = dict[str, bytes](), set[str]()
+        if not full and (out / STATE_FILE).exists():
+            with outputs_held(out):
+                if last := _last_state(root):
+                    cache = _read_cache(out / CACHE_FILE, last)
+                    kept = _copy_outputs(root, draft, last) if last.engine == engine else kept
         stored = filling.stored_keys(draft / STORE_FILE) if STORE_FILE in kept else set()
         beside.submit(_flush, draft / STORE_FILE)
         extracted = extraction.extract_repository(workspace, settings, cache, progress, stored)
@@ -99,8 +104,9 @@ def _build(root: Path, options: Options, last: State | None, progress: Progress)
         (draft / STATE_FILE).write_bytes(msgspec.msgpack.encode(state))
         (draft / ".gitignore").write_text("*\n")
         Store.close_all(out / STORE_FILE)
-        for name in (".gitignore", CACHE_FILE, *OUTPUTS, STATE_FILE):
-            os.replace(draft / name, out / name)
+        with outputs_held(out):
+            for name in (".gitignore", CACHE_FILE, *OUTPUTS, STATE_FILE):
+                os.replace(draft / name, out / name)
     progress("Done", 0, 0)
     return state
 
@@ -162,7 +168,6 @@ def _copy_outputs(root: Path, draft: Path, last: State) -> set[str]:
     for name in (STORE_FILE, "graph.json", PAGE_FILE):
         path = root / OUTPUT_FOLDER / name
         with suppress(FileNotFoundError):
-            # The copy is checked, since another build may replace the original at any moment.
             shutil.copy2(path, draft / name)
             if output_stamp(draft / name) == last.outputs.get(name):
                 kept.add(name)

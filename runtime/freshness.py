@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import zlib
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -86,6 +87,13 @@ class State(msgspec.Struct):
         if all(_listing(top + name) == seen for name, seen in self.folders.items()):
             return self.code == code_version()
         return not self.changes(root)
+
+
+def outputs_held(out: Path) -> AbstractContextManager[object]:
+    """Keep other builds from moving files into `out`, for the moment of a copy or of a move."""
+    from filelock import FileLock
+
+    return FileLock(out / ".lock")
 
 
 def settings_for(root: Path, options: Options) -> Settings:

@@ -75,6 +75,7 @@ class Project:
         self.root = Path(path).resolve()
         self._asked = Options(dialect, engine, compiled)
         self._opened: Store | None = None
+        self._opened_as = "", "", ""
         # The stamp of the state's file, and what it held.
         self._read: tuple[str, State | None] = "", None
         self._progress: Progress = lambda *_: None
@@ -386,7 +387,6 @@ class Project:
 
     def _last_state(self) -> State | None:
         if (now := stamp(self.root / OUTPUT_FOLDER / STATE_FILE)) != self._read[0]:
-            self.close()
             self._read = now, State.read(self.root)
         return self._read[1]
 
@@ -410,7 +410,11 @@ class Project:
     def _open(self, state: State) -> Store | None:
         from .store import Store
 
-        if self._opened is None or self._opened.closed:
+        # Another process's build of the same files leaves the open store as good as its own.
+        wanted = state.content, state.engine, state.code
+        if self._opened is None or self._opened.closed or wanted != self._opened_as:
+            self.close()
+            self._opened_as = wanted
             self._opened = Store.open(self.root / OUTPUT_FOLDER / STORE_FILE, state.content)
         return self._opened
 

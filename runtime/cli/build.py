@@ -2,11 +2,13 @@
 
 import shlex
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from ..datalog import ENGINES
+from ..errors import KonstructError
 from ..extraction import OUTPUT_FOLDER
 from ..freshness import PAGE_FILE
 from ..project import Project
@@ -77,7 +79,9 @@ def _add_formulas(project: Project) -> None:
     if "formulas" not in document.read(project.root / OUTPUT_FOLDER / PAGE_FILE):
         from ..viewer.completion import complete
 
-        complete(project, None, most=None, checks=False)
+        # The build stands without them, and `open` tries again.
+        with suppress(KonstructError):
+            complete(project, None, most=None, checks=False)
 
 
 def _suggest(project: Project, root: Path) -> None:

@@ -11,7 +11,7 @@ import msgspec
 
 from ..errors import KonstructError
 from ..extraction import OUTPUT_FOLDER
-from ..freshness import PAGE_FILE, STATE_FILE, State, output_stamp
+from ..freshness import PAGE_FILE, STATE_FILE, State, output_stamp, outputs_held
 from ..project import Project
 from ..store import Store
 from ..verify import record
@@ -167,7 +167,7 @@ def _replace(path: Path, found: document.Sections, state: State) -> None:
     """Put the page in place, and have the build's state vouch for it."""
     out = path.parent
     try:
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as folder:
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as folder, outputs_held(out):
             page, vouching = Path(folder) / PAGE_FILE, Path(folder) / STATE_FILE
             document.write(page, found)
             now = State.read(out.parent)

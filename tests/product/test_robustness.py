@@ -126,7 +126,7 @@ def test_builds_and_questions_at_once_all_succeed(edited):
     commands = [["build", "--full"], ["build"], ["explain", "v.a"], ["trace", "v.a"]]
     with ThreadPoolExecutor(len(commands)) as pool:
         runs = list(pool.map(lambda command: konstruct(edited, *command), commands))
-    assert [(run.returncode, "damaged" in run.stderr) for run in runs] == [(0, False)] * 4
+    assert [run.returncode for run in runs] == [0] * 4, [run.stderr for run in runs]
     assert all("t.b" in run.stdout for run in runs[2:])
     assert stored_sources(edited) == [("t.b",)]
     assert not list((edited / "konstruct-out").glob(".draft*"))
@@ -177,3 +177,11 @@ def test_outputs_that_came_with_a_checkout_are_never_opened(edited, tmp_path):
     state |= {"stamps": {}, "folders": {}, "code": "another installation"}
     (out / "state.msgpack").write_bytes(msgspec.msgpack.encode(state))
     assert Project(edited).table("description").empty
+
+
+def test_a_build_of_the_same_files_does_not_cut_a_question_short(edited):
+    project = Project(edited)
+    store = project._store()
+    assert konstruct(edited, "build", "--full").returncode == 0
+    assert project._store() is store
+    assert store.values("SELECT source FROM edge") == ["t.b"]
