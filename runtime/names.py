@@ -26,10 +26,9 @@ class Names:
     def __init__(self, store: "Store") -> None:
         self._store = store
         self._ids = {id for (id,) in store.rows("SELECT id FROM relation")}
-        self._by_suffix: defaultdict[str, list[str]] = defaultdict(list)
+        self._by_last_part: defaultdict[str, list[str]] = defaultdict(list)
         for id in self._ids:
-            for suffix in _suffixes(id):
-                self._by_suffix[suffix].append(id)
+            self._by_last_part[id.rpartition(".")[2]].append(id)
         self._by_alias: defaultdict[str, list[str]] = defaultdict(list)
         self._aliases: defaultdict[str, list[str]] = defaultdict(list)
         for id, name in store.rows("SELECT DISTINCT relation, lower(name) FROM alias ORDER BY ALL"):
@@ -42,12 +41,18 @@ class Names:
         """An id wins over a dbt name, and that over a suffix."""
         if name in self._ids:
             return [name]
-        return self._by_alias.get(name) or self._by_suffix.get(name, [])
+        return self._by_alias.get(name) or self._by_suffix(name)
+
+    def _by_suffix(self, name: str) -> list[str]:
+        ending, namesakes = f".{name}", self._by_last_part.get(name.rpartition(".")[2], ())
+        return [
+            id for id in namesakes if id == name or (id.endswith(ending) and not _FILE.match(id))
+        ]
 
     def columns(self, name: str) -> list[str]:
         splits = [(name[:at], name[at + 1 :]) for at, char in enumerate(name) if char == "."]
         # If the relation that the name means lacks the column, a namesake may have it.
-        for find in (self.relations, lambda relation: self._by_suffix.get(relation, [])):
+        for find in (self.relations, self._by_suffix):
             ids = [f"{id}.{column}" for relation, column in splits for id in find(relation)]
             if found := self._store.values('SELECT id FROM "column" WHERE id IN ?', ids):
                 return found

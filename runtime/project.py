@@ -359,10 +359,14 @@ class Project:
         return self._opened is not None and self._opened.path is None
 
     @property
-    def _names(self) -> Names:
-        """The names of the build that gave the last answer."""
+    def _answering(self) -> Store:
+        """The build that gave the last answer."""
         assert self._opened
-        return self._opened.names
+        return self._opened
+
+    @property
+    def _names(self) -> Names:
+        return self._answering.names
 
     @property
     def _options(self) -> Options:

@@ -114,7 +114,7 @@ def _split(reach: Reach) -> tuple[list[Node], list[Node]]:
 
 
 def _origins(project: Project, nodes: list[Node]) -> list[Node]:
-    built = set(project._store().values("SELECT relation FROM coverage"))
+    built = set(project._answering.values("SELECT relation FROM coverage"))
     owner = project._names.split
     found = [n for n in nodes if (owner(n.id)[0] if n.kind == "column" else n.id) not in built]
     return sorted(found, key=lambda node: node.id)
