@@ -79,6 +79,8 @@ class Limits(NamedTuple):
 def _memory_limit(connection: DuckDBPyConnection, megabytes: int) -> Iterator[None]:
     """These settings are the whole database's. Spilling to disk would only move the runaway."""
     settings = {"memory_limit": f"{megabytes}MB", "max_temp_directory_size": "0KB"}
+    # DuckDB 2.0 can crash when a recursive query runs out of memory on several threads.
+    settings["threads"] = "1"
     try:
         for name, value in settings.items():
             connection.execute(f"SET {name} = '{value}'")
