@@ -16,9 +16,10 @@ import msgspec
 
 from ..project import Project, mending
 from ..results import Gap
+from ..text import brief as brief
+from ..text import counted as counted
 
 MAX_GAPS = 5
-MAX_CHARACTERS = 600
 # On a terminal, no table leaves its last column less room than this.
 _MIN_ROOM = 30
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -141,14 +142,6 @@ def say_more(count: int, indent: int = 2, what: str = "more") -> None:
         say(" " * indent + f"and {count:,} {what}; --all lists them", dim=True)
 
 
-def brief(text: str, everything: bool = False) -> str:
-    """Cut a formula or a condition that would fill the screen."""
-    if everything or len(text) <= MAX_CHARACTERS:
-        return text
-    kept = text[: MAX_CHARACTERS - 100].rsplit(" ", 1)[0]
-    return f"{kept} ... ({len(text) - len(kept):,} more characters; --all prints them)"
-
-
 def note(text: str) -> None:
     """Say something beside the answer, where it cannot spoil JSON or CSV."""
     click.echo(f"Note: {text}", err=True)
@@ -160,10 +153,6 @@ def show_gaps(title: str, gaps: Sequence[Gap], everything: bool = False) -> None
         cut_columns(
             [(f"{gap.file}:{gap.line}: {gap.reason}",) for gap in gaps], MAX_GAPS, everything
         )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def csv_cell(text: str) -> str:
