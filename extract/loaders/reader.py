@@ -8,9 +8,10 @@ from functools import partial
 from ..facts import Facts
 from ..inputs import Inputs, Relations, Script, Table
 from ..workspace import Workspace
-from .finding import find_files
-from .marked import Marked
-from .statements import Linker
+from .config.detection import find_files
+from .linking.inserts import Inserts
+from .linking.links import Linker
+from .marks.tasks import MarkedTables
 from .syncs import Sync, slug
 
 _READ = re.compile(r"""\b(?:from|join)\s+([\w$."`-]+)""", re.IGNORECASE)
@@ -21,11 +22,11 @@ def read_loaders(workspace: Workspace, inputs: Inputs) -> None:
     unsure: set[str] = set()
     files = find_files(workspace, inputs.claimed)
     if files or any(warehouse.records for warehouse in inputs.warehouses):
-        from .documents import Documents
-        from .tools import configured_syncs
+        from .config.files import ConfigFiles
+        from .tools.dispatch import configured_syncs
 
-        documents = Documents(workspace, inputs.facts)
-        syncs, unsure = configured_syncs(documents, files, inputs), documents.unsure
+        configs = ConfigFiles(workspace, inputs.facts)
+        syncs, unsure = configured_syncs(configs, files, inputs), configs.unsure
         _declare_tasks(syncs, inputs.facts)
         _declare_columns(syncs, inputs)
     inputs.closing.append(partial(_close, syncs, unsure, inputs))
@@ -81,14 +82,14 @@ def _close(
 ) -> list[Script]:
     facts, loaded = inputs.facts, set()
     scripts: list[Script] = []
-    marked = Marked(inputs, relations, {sync.task for sync in syncs})
+    marked = MarkedTables(inputs, relations, {sync.task for sync in syncs})
     if syncs or unsure:
-        linker = Linker(relations, _files(inputs), facts)
-        linker.marked_by = marked.tool_of
+        linker = Linker(relations, _files(inputs), facts, marked.tool_of)
+        inserts = Inserts(relations, facts)
         stated = {id for id, name, _ in facts.rows["property"] if name == "loader"}
         for link in linker.links(syncs):
             loaded.add(link.target)
-            scripts += filter(None, [linker.script(link)])
+            scripts += filter(None, [inserts.of(link)])
             if link.target not in stated:
                 facts.add("property", link.target, "loader", link.sync.tool)
         unloaded = [id for id in relations.ids if id not in relations.built and id not in loaded]

@@ -46,6 +46,10 @@ def quoted(name: str) -> str:
     return '"{}"'.format(name.replace('"', '""'))
 
 
+def dotted(id: str) -> str:
+    return ".".join(map(quoted, id.split(".")))
+
+
 def literal(value: object) -> str:
     if value is None or isinstance(value, bool | int | float):
         return "NULL" if value is None else str(value).upper()

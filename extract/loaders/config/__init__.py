@@ -1,0 +1,1 @@
+"""Finding and reading what configures a loader, in any tool's format."""

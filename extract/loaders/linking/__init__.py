@@ -1,0 +1,1 @@
+"""From `Sync`s to statements: which known table each stream fills, and with what."""

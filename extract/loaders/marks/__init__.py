@@ -1,0 +1,1 @@
+"""Loaders with no configuration here, known by the columns and tables that they leave."""

@@ -1,0 +1,1 @@
+"""A reader for each tool. It turns configuration into `Sync`s, and knows no table of the SQL."""

@@ -1,0 +1,1 @@
+"""Sling: replications in files, and in Dagster's assets."""
