@@ -15,9 +15,9 @@ from ..explain.trees import text
 from ..extraction import canonical
 from ..formula import branches_of
 from ..store import Store
+from .meaning.terms import Term, Terms, formula_parts, members
 from .results import Calculation, Conflict
-from .terms import Term, Terms, formula_parts, members
-from .wording import spelled_out
+from .words.wording import spelled_out
 
 # These choose the grain of a total, or which totals are kept, and not what goes into one.
 _AFTER_COUNTING = ("GROUP BY", "HAVING", "LIMIT", "QUALIFY")

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING
 
 from ..errors import KonstructError
 from ..extraction import with_room
-from . import settings
-from .checkouts import Checkout, Versions, checkout
-from .comparison import Comparison
-from .consequences import Consequences
-from .dags import dag_changes
-from .git import Blob, Repository
-from .glossary import broken_bindings, term_changes
+from .comparing import settings
+from .comparing.comparison import Comparison
+from .comparing.consequences import Consequences
+from .comparing.dags import dag_changes
+from .comparing.glossary import broken_bindings, term_changes
 from .results import Change, Diff, SettingChange
-from .sides import Side, built, in_place, listed_files, uses_compiled_sql
-from .wording import Wording
+from .versions.checkouts import Checkout, Versions, checkout
+from .versions.git import Blob, Repository
+from .versions.sides import Side, built, in_place, listed_files, uses_compiled_sql
+from .words.wording import Wording
 
 if TYPE_CHECKING:
     from ..project import Project

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 from ..answers.explanation import explain
 from ..errors import KonstructError
 from ..extraction import with_room
-from .checkouts import Versions
-from .comparison import Comparison, Outcome
-from .differences import Difference
-from .excerpts import Excerpts, Tree, stem
-from .git import Commit, Repository
+from .comparing.comparison import Comparison, Outcome
+from .meaning.differences import Difference
 from .results import Change, History, Revision
-from .sides import Side, listed_files
-from .wording import Wording
+from .versions.checkouts import Versions
+from .versions.excerpts import Excerpts, Tree, stem
+from .versions.git import Commit, Repository
+from .versions.sides import Side, listed_files
+from .words.wording import Wording
 
 if TYPE_CHECKING:
     from ..project import Project

@@ -13,10 +13,10 @@ from ..errors import KonstructError
 from ..extraction import renaming, with_room
 from ..freshness import settings_for
 from . import patches
-from .comparison import Comparison
+from .comparing.comparison import Comparison
 from .diff import report
 from .results import Place, Rename
-from .sides import Side, built, working_copy, working_side
+from .versions.sides import Side, built, working_copy, working_side
 
 if TYPE_CHECKING:
     from ..project import Project

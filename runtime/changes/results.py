@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from ..results import Gap, Result
 
+# In place of a task's argument that holds text, which may be a password.
+NOT_SHOWN = "(not shown)"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Place(Result):

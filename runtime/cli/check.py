@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..text import counted
 from .common import (
     all_option,
     columns,
-    counted,
     cut_columns,
     emit_json,
     heading,

@@ -1,18 +1,21 @@
 """`konstruct conflicts`."""
 
+from functools import partial
+
 import click
 
 from ..changes.results import Conflict
 from ..project import Project
+from ..text import brief, counted
 from .common import (
     all_option,
-    counted,
     cut_columns,
     emit_json,
     heading,
     json_option,
     pass_project,
     say,
+    say_more,
 )
 
 MAX_NAMES = 20
@@ -33,10 +36,7 @@ def conflicts(project: Project, name: str | None, everything: bool, as_json: boo
         return
     verb = "is" if len(found) == 1 else "are"
     names = counted(len(found), "name") if found else "No names"
-    say(
-        f"{names} {verb} calculated in more than one way.",
-        bold=True,
-    )
+    say(f"{names} {verb} calculated in more than one way.", bold=True)
     everything = everything or name is not None
     for conflict in found if everything else found[:MAX_NAMES]:
         _show(project, conflict, everything)
@@ -46,17 +46,14 @@ def conflicts(project: Project, name: str | None, everything: bool, as_json: boo
 
 
 def _show(project: Project, conflict: Conflict, everything: bool) -> None:
-    def brief(text: str) -> str:
-        return text if everything or len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}..."
-
+    cut = partial(brief, everything=everything, limit=MAX_CHARACTERS)
     heading(
         conflict.name + ", the business term" * (conflict.shared == "term"),
         len(conflict.calculations),
     )
     for way in conflict.calculations if everything else conflict.calculations[:MAX_LISTED]:
         first, *others = map(project._names.short, way.columns)
-        say(f"  {first} = {brief(way.formula)}  {way.file}:{way.line}")
+        say(f"  {first} = {cut(way.formula)}  {way.file}:{way.line}")
         lines = [f"the same in {', '.join(others)}"] * bool(others) + way.differences
-        cut_columns([(brief(line),) for line in lines], MAX_LISTED, everything, indent=6)
-    if not everything and (more := len(conflict.calculations[MAX_LISTED:])):
-        say(f"  and {more:,} more; --all lists them", dim=True)
+        cut_columns([(cut(line),) for line in lines], MAX_LISTED, everything, indent=6)
+    say_more(0 if everything else len(conflict.calculations) - MAX_LISTED)

@@ -5,10 +5,11 @@ from itertools import groupby
 
 import click
 
-from ..changes import summary
-from ..changes.markdown import comment
 from ..changes.results import Affected, Change, Diff, Unknown
+from ..changes.words import summary
+from ..changes.words.markdown import comment
 from ..project import Project
+from ..text import brief
 from .common import (
     all_option,
     cut_columns,
@@ -26,6 +27,7 @@ MAX_CHANGES = 100
 MAX_LINES = 8
 # More columns than this, added to one relation or removed from it, are listed by name alone.
 MAX_SPELLED_OUT = 5
+MAX_VALUE = 160
 _COLOURS = {"breaking": "red", "unknown": "yellow", "changed": "yellow", "unchanged": "green"}
 
 
@@ -82,7 +84,9 @@ def _show(found: Diff, everything: bool) -> None:
         rows = []
         for change in found.settings:
             pair = _pair(change.was, change.now, everything)
-            values = " -> ".join(_brief(value, everything) for value in pair if value)
+            values = " -> ".join(
+                brief(" ".join(value.split()), everything, MAX_VALUE) for value in pair if value
+            )
             rows.append(
                 (change.name, summary.setting(change) + f": {values}" * summary.has_values(change))
             )
@@ -159,11 +163,6 @@ def show_unknown(unknown: list[Unknown], everything: bool) -> None:
 
 def _pair(was: str | None, now: str | None, is_whole: bool) -> tuple[str | None, str | None]:
     return (was, now) if is_whole else summary.around_difference(was, now)
-
-
-def _brief(value: str, everything: bool) -> str:
-    value = " ".join(value.split())
-    return value if everything or len(value) <= 120 else f"{value[:120]}..."
 
 
 def _list(title: str, nodes: list[Affected], everything: bool) -> None:

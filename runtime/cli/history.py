@@ -4,7 +4,8 @@ import click
 
 from ..changes.results import Revision
 from ..project import Project
-from .common import all_option, columns, counted, emit_json, json_option, say, showing_progress
+from ..text import counted
+from .common import all_option, columns, emit_json, json_option, say, showing_progress
 from .diff import show_changes, show_unknown
 
 

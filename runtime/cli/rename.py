@@ -5,7 +5,8 @@ import sys
 import click
 
 from ..project import Project
-from .common import counted, emit_json, json_option, say, showing_progress
+from ..text import counted
+from .common import emit_json, json_option, say, showing_progress
 
 
 @click.command()

@@ -7,7 +7,7 @@ import pytest
 from changes.repositories import by_relation, commit, edit, git
 from changes.shop import SHOP, replaced
 from konstruct import KonstructError, Project
-from konstruct.changes.summary import around_difference
+from konstruct.changes.words.summary import around_difference
 from support import konstruct, write
 
 ORDERS, SCHEMA = "models/stg_orders.sql", "models/schema.yml"

@@ -8,16 +8,16 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from .. import formula
-from ..explain.composer import Composer
-from ..explain.conditions import Shown, conditions
-from ..explain.pieces import Pieces
-from ..explain.trees import text
-from .algebra import has_aggregates
-from .comparison import Comparison, Outcome
-from .results import Change
-from .sides import Side
-from .statements import Statements
+from ... import formula
+from ...explain.composer import Composer
+from ...explain.conditions import Shown, conditions
+from ...explain.pieces import Pieces
+from ...explain.trees import text
+from ..comparing.comparison import Comparison, Outcome
+from ..meaning.algebra import has_aggregates
+from ..meaning.statements import Statements
+from ..results import Change
+from ..versions.sides import Side
 
 _SPLIT_AT_AND = ("WHERE", "HAVING", "QUALIFY")
 _NUMBERING = re.compile(r'#\d+\b|[`"\[\]]')
@@ -59,7 +59,7 @@ class _Voice:
         parts = composer.parts()
         sentence = None
         if self.english:
-            from ..english import word
+            from ...english import word
 
             wording = word(self.side.store.short(id), tree, dialect, [], parts)
             sentence = " ".join([wording.sentence, *wording.parts])
@@ -117,7 +117,7 @@ class _Voice:
     def rows(self, relation: str, lines: list[str], shown: dict[str, Shown | None]) -> Said:
         sentence = None
         if self.english and (own := [s.condition for line in lines if (s := shown.get(line))]):
-            from ..english import word
+            from ...english import word
 
             wording = word("", exp.null(), self.pieces.dialect_of(relation), [(relation, own)])
             sentence = "; ".join(wording.conditions[0][1])

@@ -5,16 +5,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..meaning.algebra import Translation
+from ..meaning.definitions import MAX_SCOPES, Definition, define
+from ..meaning.differences import Difference, differ
+from ..meaning.ordering import final_order, is_same_order
+from ..meaning.statements import Statements
+from ..meaning.terms import Terms
+from ..versions.sides import Side
 from . import seeds
-from .algebra import Translation
-from .definitions import MAX_SCOPES, Definition, define
-from .differences import Difference, differ
 from .doubts import Doubts
 from .matching import match_relations, stand_ins
-from .ordering import final_order, is_same_order
-from .sides import Side
-from .statements import Statements
-from .terms import Terms
 
 
 @dataclass

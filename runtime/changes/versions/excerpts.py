@@ -13,7 +13,7 @@ from .git import WORKING, Blob
 from .sides import Side, built
 
 if TYPE_CHECKING:
-    from ..project import Project
+    from ...project import Project
 
 Tree = Mapping[str, Blob]
 

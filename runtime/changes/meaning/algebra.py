@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from ..extraction import canonical, templates
+from ...extraction import canonical, templates
 from .statements import Entry, Expression, Read, Scope, Statements
 from .terms import Padding, Term, Terms, members, reading
 

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..answers.listing import as_gaps
+from ...answers.listing import as_gaps
+from ..results import Affected, ChangedTerm, Place, SettingChange
 from . import settings
 from .comparison import Comparison, Outcome
 from .glossary import OF_FORMULAS
-from .results import Affected, ChangedTerm, Place, SettingChange
 
 # Up to this many nodes are each named. More are shortened with `+`.
 MAX_NAMED = 20

@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from ...text import counted
+from ..results import Affected, Change, Diff
 from . import summary
-from .results import Affected, Change, Diff
 
 # GitHub refuses a comment of more than 65,536 characters.
 MAX_SECTION = 9000
@@ -41,7 +42,7 @@ def comment(diff: Diff) -> str:
         _folded("Tasks", [f"- {_code(node.name)}" for node in diff.tasks], limit=MAX_SQL),
         _select(diff.select),
         f"<sub>Compared {summary.sides(diff)}. {summary.coverage(diff)}"
-        + f" {summary.counted(len(diff.gaps), 'gap')} could hide more effects." * bool(diff.gaps)
+        + f" {counted(len(diff.gaps), 'gap')} could hide more effects." * bool(diff.gaps)
         + "</sub>",
     ]
     return "\n\n".join(filter(None, blocks))

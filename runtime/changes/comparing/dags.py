@@ -4,12 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from ..extraction import written
+from ...extraction import written
+from ..results import NOT_SHOWN, SettingChange
+from ..versions.sides import Side
 from .comparison import Comparison
-from .results import SettingChange
 from .settings import collected, differing
-from .sides import Side
-from .summary import NOT_SHOWN
 
 _SAID = {
     "dag": """

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import KonstructError
+from ...errors import KonstructError
 
 # Plumbing runs no hook, filter or pager. What is left is the file monitor, and the fetch that a
 # partial clone makes for a missing object.

@@ -4,10 +4,10 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Mapping
 
-from ..extraction import setup, written
-from ..results import Gap
-from .results import Unknown
-from .sides import Side
+from ...extraction import setup, written
+from ...results import Gap
+from ..results import Unknown
+from ..versions.sides import Side
 
 _PACKAGE_LISTS = ("packages.yml", "dependencies.yml", "package-lock.yml")
 

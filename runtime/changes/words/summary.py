@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from .results import Change, ChangedTerm, Diff, SettingChange
+from ...text import counted
+from ..results import NOT_SHOWN, Change, ChangedTerm, Diff, SettingChange
 
-# In place of a task's argument that holds text, which may be a password.
-NOT_SHOWN = "(not shown)"
 # How much of what two long texts share is kept on each side of their difference.
 CONTEXT = 50
 
@@ -25,10 +24,6 @@ def around_difference(was: str | None, now: str | None) -> tuple[str | None, str
     before, after = "... " * bool(start), " ..." * bool(end)
     was, now = (f"{before}{text[start : len(text) - end]}{after}" for text in (was, now))
     return was, now
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def verdict(diff: Diff) -> tuple[str, str]:

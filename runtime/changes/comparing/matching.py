@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from .sides import Side
+from ..versions.sides import Side
 
 # The share of a file's words that must stay for it to count as renamed: with most of its columns,
 # and with few.

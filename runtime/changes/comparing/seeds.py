@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from dataclasses import dataclass, field
 
-from .differences import Difference
+from ..meaning.differences import Difference
 
 
 @dataclass

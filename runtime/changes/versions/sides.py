@@ -11,16 +11,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .. import extraction
-from ..answers import listing
-from ..errors import KonstructError
-from ..freshness import settings_for
-from ..results import Gap
-from ..store import Store
+from ... import extraction
+from ...answers import listing
+from ...errors import KonstructError
+from ...freshness import settings_for
+from ...results import Gap
+from ...store import Store
 from .checkouts import Checkout, checkout
 
 if TYPE_CHECKING:
-    from ..project import Project
+    from ...project import Project
 
 _MISTAKEN_TERMS = re.compile(r"^((?:.*/)?definitions\.ya?ml):\d+: (.*)", re.MULTILINE)
 # What a relation's statements say, less where they say it.

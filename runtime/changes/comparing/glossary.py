@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from ..results import Place, SettingChange
+from ..versions.sides import Side
 from .comparison import Comparison
-from .results import Place, SettingChange
 from .settings import collected, differing
-from .sides import Side
 
 _SAID = """
     SELECT id, '', kind FROM term

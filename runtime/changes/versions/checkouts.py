@@ -11,8 +11,8 @@ from functools import cached_property
 from hashlib import file_digest
 from pathlib import Path
 
-from ..errors import KonstructError
-from ..extraction import OUTPUT_FOLDER, SETTINGS_FILE
+from ...errors import KonstructError
+from ...extraction import OUTPUT_FOLDER, SETTINGS_FILE
 from .git import LINK, SUBMODULE, WORKING, Blob, Repository
 
 _NEVER_READ = re.compile(

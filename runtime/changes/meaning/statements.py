@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..store import Store
+from ...store import Store
 
 
 class Read(NamedTuple):

@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from ..results import SettingChange
+from ..versions.sides import Side
 from .comparison import Comparison
-from .results import SettingChange
-from .sides import Side
 
 Settings = dict[tuple[str, str], list[str]]
 

@@ -1,0 +1,1 @@
+"""Compares two built versions: relations, settings, DAGs and terms, and what follows."""

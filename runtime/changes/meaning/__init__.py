@@ -1,0 +1,1 @@
+"""What a relation's statements mean, as terms, and how two meanings differ."""

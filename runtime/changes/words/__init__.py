@@ -1,0 +1,1 @@
+"""Puts changes into words, for the terminal and for a pull request."""
