@@ -19,9 +19,10 @@ from konstruct import Project
 from konstruct.extract import dbt
 from konstruct.extract.facts import Facts
 from konstruct.extract.inputs import Inputs
-from konstruct.extract.orchestrators import reader
 from konstruct.extract.orchestrators.entries import find_entries
+from konstruct.extract.orchestrators.scripts import dialects_of
 from konstruct.extract.orchestrators.sql_text import mentions, sole_call
+from konstruct.extract.orchestrators.surveying.schedule import survey_all
 from konstruct.extract.python.files import Files
 from konstruct.extract.settings import read_settings
 from konstruct.extract.sql.outline import outline
@@ -64,12 +65,12 @@ def outcomes(workspace: Workspace, project: Project) -> dict[tuple[str, int], st
     doubtful = " ".join(workspace.read(file, Facts()) or "" for file in with_gaps).lower()
     settings, inputs = read_settings(workspace.root), Inputs()
     dbt.read(workspace, settings, inputs)
-    surveys = reader.survey(find_entries(workspace, inputs.claimed), workspace, inputs)
+    surveys = survey_all(find_entries(workspace, inputs.claimed), workspace, inputs)
     sent = [sql for findings in surveys for sql in findings.sql]
     seen = defaultdict(set)
     for gap in project.gaps():
         seen[gap.file, gap.line].add("gap")
-    for sql, dialect in zip(sent, reader.dialects_of(sent, settings, inputs), strict=True):
+    for sql, dialect in zip(sent, dialects_of(sent, settings, inputs), strict=True):
         found = outline(sql.text, dialect, False)
         names = [name for s in found.statements for name in (s.target, *s.tables) if name]
         is_named = any(re.sub(r"\{\w*\}", "", name.rpartition(".")[2]) for name in names)

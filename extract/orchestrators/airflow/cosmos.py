@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ...python.text import is_known_text
 from ...python.values import Call, Unknown
-from .. import causes, dbt
+from .. import causes
+from ..dbt import commands
+from ..dbt.selectors import Parser
 from ..survey import Survey
 from .graph import Task
 
@@ -59,7 +61,7 @@ def record_group(survey: Survey, task: Task) -> None:
         or execution.get(None, "dbt_project_path")
         or source.get(None, "manifest_path", "project_name")
     )
-    project = dbt.find_project(survey, folder)
+    project = commands.find_project(survey, folder)
     if shape.is_open:
         survey.gap(causes.UNKNOWN_SELECTION, "the RenderConfig is not known")
     if not project or shape.is_open:
@@ -71,7 +73,7 @@ def record_group(survey: Survey, task: Task) -> None:
             survey.gap(
                 causes.UNKNOWN_TASKS, f"Cosmos's tasks are listed as if `{option}` were not set"
             )
-    parser = dbt.Parser(survey, project)
+    parser = Parser(survey, project)
     chosen = parser.arguments(*(shape.get(None, key) for key in ("select", "exclude", "selector")))
     behaviour = shape.get(None, "test_behavior", default="after_each")
     tests = (behaviour.last if isinstance(behaviour, Unknown) else str(behaviour)).lower()
@@ -88,9 +90,9 @@ def record_group(survey: Survey, task: Task) -> None:
 def run_operator(survey: Survey, operator: str, get: Callable[..., Any]) -> None:
     """Cosmos, airflow-dbt and airflow-dbt-python name their operators and arguments alike."""
     found = _OPERATOR.search(operator)
-    if found and (project := dbt.find_project(survey, get("project_dir", "dir"))):
-        parser = dbt.Parser(survey, project)
+    if found and (project := commands.find_project(survey, get("project_dir", "dir"))):
+        parser = Parser(survey, project)
         chosen = parser.arguments(
             get("select", "models"), get("exclude"), get("selector", "selector_name")
         )
-        dbt.record_run(survey, parser, found[1].lower(), chosen)
+        commands.record_run(survey, parser, found[1].lower(), chosen)

@@ -248,8 +248,6 @@ class Group(Linkable):
     def attribute(self, name: str) -> Any:
         if name in ("get_roots", "get_leaves"):
             return Native(lambda _: getattr(self, name[4:])())
-        if name == "tasks_map":
-            return Unknown(name)
         return {"group_id": self.id, "dag": self.dag}.get(name) or super().attribute(name)
 
 

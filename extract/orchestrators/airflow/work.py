@@ -21,13 +21,14 @@ from ...python.values import (
     one_of,
     options,
 )
-from .. import causes, databases, shell, sql_text
+from .. import causes, sql_text
+from ..clients import connections, databases, shell
 from . import cosmos
 from .graph import Mapped, Output, Task
 
 if TYPE_CHECKING:
+    from ..templates.renderer import Renderer
     from .library import Airflow
-    from .templates import Renderer
 
 _SQL_ARGUMENT = re.compile(
     r"(?:^|_)(?:sql|bql|hql|query|queries|statements?)(?:_|$)|^(?:pre|post)operator$"
@@ -128,13 +129,15 @@ class Work:
 
     def _sql(self) -> None:
         survey, arguments = self._survey, self._arguments
-        dialect = databases.dialect_of(
+        dialect = connections.dialect_of(
             re.split(r"To(?=[A-Z])", self._task.operator.rpartition(".")[2])[0]
         )
         own = {key: value for key, value in arguments.items() if key not in self._task.inherited}
-        connection = databases.connection_of(own, dialect)
-        dialect = dialect or databases.dialect_of(" ".join(k for k in own if k.endswith("conn_id")))
-        connection = connection or databases.connection_of(arguments, dialect)
+        connection = connections.connection_of(own, dialect)
+        dialect = dialect or connections.dialect_of(
+            " ".join(k for k in own if k.endswith("conn_id"))
+        )
+        connection = connection or connections.connection_of(arguments, dialect)
         destination = self._get(*_DESTINATIONS)
         replaces = dialect == "bigquery" and arguments.get("write_disposition") != "WRITE_APPEND"
         head = databases.head_for(destination, replaces, "`" * (dialect == "bigquery"))
@@ -352,7 +355,7 @@ class Work:
         return self._mapped(value, render)
 
     def _templates(self) -> Renderer:
-        from .templates import Renderer
+        from ..templates.renderer import Renderer
 
         if self._renderer is None:
             dag = self._owner.dag.arguments if self._owner.dag else {}

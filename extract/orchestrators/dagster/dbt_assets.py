@@ -9,8 +9,10 @@ from ...dbt.documents import as_dict, as_list
 from ...python.standard import Record
 from ...python.text import Place, has_hole
 from ...python.values import Call, Instance, Native, Unknown
-from .. import causes, dbt
-from ..dbt_labels import path_of as dbt_path
+from .. import causes
+from ..dbt import commands
+from ..dbt.labels import path_of as dbt_path
+from ..dbt.selectors import Parser
 from ..selection import Criterion, Selection
 from ..survey import Survey
 from .assets import Assets, Key, Spec, labels, task_of
@@ -79,7 +81,7 @@ class DbtAssets(Assets):
         self._survey = survey
         self._project = project
         self._translator = given.get(None, "dagster_dbt_translator") or default_translator()
-        self.parser = parser = dbt.Parser(survey, project)
+        self.parser = parser = Parser(survey, project)
         chosen = parser.arguments(
             *(given.get(None, key) for key in ("select", "exclude", "selector"))
         )
@@ -95,7 +97,7 @@ class DbtAssets(Assets):
                 if folder.call and folder.last[:3] == "Dbt"
                 else folder.parent
             )
-        project = dbt.find_project(survey, folder)
+        project = commands.find_project(survey, folder)
         return cls(survey, project, given, given.place) if project else None
 
     @cached_property

@@ -20,7 +20,8 @@ from ...python.values import (
     flattened,
     options,
 )
-from .. import causes, dbt
+from .. import causes
+from ..dbt import commands
 from ..selection import Selection
 from ..survey import Survey
 from . import assets, components, selections
@@ -60,7 +61,7 @@ class Dagster(Library):
                 if isinstance(folder, Unknown) and folder.call
                 else folder
             )
-            dbt.run_command(
+            commands.run_command(
                 self.survey,
                 words,
                 folder if made is not call and not isinstance(folder, Unknown) else "",

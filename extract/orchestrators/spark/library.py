@@ -10,7 +10,7 @@ from ...python import formatting, objects, standard
 from ...python.text import Place, like
 from ...python.values import PASS, Call, Library, Model, Native, Unknown, flattened, one_of, options
 from .. import causes, sql_text
-from ..databases import dialect_of
+from ..clients.connections import dialect_of
 from ..survey import Survey
 from . import columns
 from .columns import Column, Window, quoted

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..python import formatting
-from ..python.text import is_known_text, starting_at
-from ..python.values import PASS, Call, Class, Library, Model, Native, Unknown, flattened
-from .survey import Survey
+from ...python import formatting
+from ...python.text import is_known_text, starting_at
+from ...python.values import PASS, Call, Class, Library, Model, Native, Unknown, flattened
+from ..survey import Survey
 
 _SAME_ROWS = ("values", "on_conflict_do_update", "on_conflict_do_nothing", "returning")
 

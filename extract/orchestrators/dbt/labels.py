@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..dbt.documents import as_dict, as_list
-from ..dbt.project import Node, Project
-from ..facts import Facts
-from ..python.files import ancestors
+from ...dbt.documents import as_dict, as_list
+from ...dbt.project import Node, Project
+from ...facts import Facts
+from ...python.files import ancestors
 
 _BUILT_BY = {"model": "run", "seed": "seed", "snapshot": "snapshot"}
 

@@ -3,19 +3,19 @@
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
-from ..dbt.project import Project
-from ..python.evaluator import MAX_STEPS
-from ..python.files import Files
-from ..python.text import Place, shown
+from ...dbt.project import Project
+from ...python.evaluator import MAX_STEPS
+from ...python.files import Files
+from ...python.text import Place, shown
+from ..airflow.library import Airflow
+from ..clients.alchemy import Alchemy
+from ..clients.databases import Databases
+from ..dagster.library import Dagster
+from ..entries import SCRIPT, SPARK
+from ..spark.library import Spark
+from ..survey import Findings, Survey
+from ..templates.library import Jinja
 from . import unreached
-from .airflow.library import Airflow
-from .alchemy import Alchemy
-from .dagster.library import Dagster
-from .databases import Databases
-from .entries import SCRIPT, SPARK
-from .jinja import Jinja
-from .spark.library import Spark
-from .survey import Findings, Survey
 
 
 class Surveyor:

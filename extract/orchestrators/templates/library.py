@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..python import operators
-from ..python.standard import Record
-from ..python.values import PASS, Call, Library, Native, Unknown, flattened, one_of
-from . import causes, sql_text
-from .survey import Survey
+from ...python import operators
+from ...python.standard import Record
+from ...python.values import PASS, Call, Library, Native, Unknown, flattened, one_of
+from .. import causes, sql_text
+from ..survey import Survey
 
 
 class Jinja(Library):
@@ -34,7 +34,7 @@ class Jinja(Library):
         survey, near, shared = self._survey, self._survey.ev.place.file, environment.attributes
 
         def rendered(source: Any, call: Call) -> Any:
-            from .airflow.templates import Renderer
+            from .renderer import Renderer
 
             layers = shared.get("globals"), call.get(0), call.kwargs
             names = {k: v for layer in layers if isinstance(layer, dict) for k, v in layer.items()}

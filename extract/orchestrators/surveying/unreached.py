@@ -4,14 +4,14 @@ import ast
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ..python import objects
-from ..python.expressions import call_place
-from ..python.files import Files
-from ..python.text import Place
-from ..python.values import Call, Class, Function, Partial
-from . import causes
-from .databases import METHODS
-from .survey import Survey
+from ...python import objects
+from ...python.expressions import call_place
+from ...python.files import Files
+from ...python.text import Place
+from ...python.values import Call, Class, Function, Partial
+from .. import causes
+from ..clients.databases import METHODS
+from ..survey import Survey
 
 _WRITES = {"saveAsTable", "insertInto", "writeTo", "toTable"}
 # Other things than databases have methods of these names.

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from ..python import formatting
-from ..python.text import HOLE, hole
-from ..python.values import options
-from . import causes, dbt
-from .sql_text import is_sql
-from .survey import Survey
+from ...python import formatting
+from ...python.text import HOLE, hole
+from ...python.values import options
+from .. import causes
+from ..dbt import commands
+from ..sql_text import is_sql
+from ..survey import Survey
 
 _CLIENTS = {
     "psql": "postgres",
@@ -84,9 +85,9 @@ def _command(
     for at, word in enumerate(words):
         program, rest = posixpath.basename(word), words[at + 1 :]
         is_dbt = program in ("dbt", "dbt-ol") or (HOLE.fullmatch(program) and "dbt" in program)
-        if is_dbt and dbt.COMMANDS.intersection(rest):
+        if is_dbt and commands.COMMANDS.intersection(rest):
             project = variables.get("DBT_PROJECT_DIR")
-            dbt.run_command(survey, rest, project if isinstance(project, str) else folder)
+            commands.run_command(survey, rest, project if isinstance(project, str) else folder)
             return
         if program in _CLIENTS:
             for argument in rest:

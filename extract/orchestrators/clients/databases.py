@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
-from ..python import formatting, operators
-from ..python.text import is_known_text, joined
-from ..python.values import PASS, Call, Class, Library, Unknown, flattened
-from . import alchemy, shell, sql_text
-from .survey import Survey
+from ...python import formatting, operators
+from ...python.text import is_known_text, joined
+from ...python.values import PASS, Call, Class, Library, Unknown, flattened
+from .. import sql_text
+from ..survey import Survey
+from . import alchemy, shell
+from .connections import connection_made_by, dialect_of
 
 # A client's methods that take SQL first. The common names count only on what looks like a client.
 _SURE = {"get_records", "get_first", "get_pandas_df", "get_df", "copy_expert", "exec_driver_sql"}
@@ -19,37 +21,6 @@ _SECOND = {"execute_values", "execute_batch"}
 METHODS = _SURE | _COMMON | _SECOND
 _CLIENT = re.compile(r"cur|conn|\bcon\b|hook|engine|session|\bdb\b|sql", re.IGNORECASE)
 _NOT_A_DATABASE = re.compile(r"^(?:subprocess|requests|asyncio|dlt)\b|Http|SSH|Operator|Sensor|ssh")
-_DIALECTS = (
-    ("redshift", "redshift"),
-    ("postgres|psycopg|asyncpg|pg8000", "postgres"),
-    ("snowflake|snowpark", "snowflake"),
-    ("bigquery|gbq", "bigquery"),
-    ("databricks", "databricks"),
-    ("duckdb|motherduck", "duckdb"),
-    ("mysql|mariadb", "mysql"),
-    ("mssql|sqlserver|synapse", "tsql"),
-    ("clickhouse", "clickhouse"),
-    *((name, name) for name in ("oracle", "sqlite", "trino", "presto", "athena", "teradata")),
-    *((name, name) for name in ("exasol", "druid", "spark")),
-    ("(?<!arc)hive", "hive"),
-)
-
-
-def dialect_of(words: str) -> str:
-    """Return the dialect that the name of an operator, a client or a connection gives away."""
-    return next((name for pattern, name in _DIALECTS if re.search(pattern, words.lower())), "")
-
-
-def connection_of(arguments: dict[str, Any], dialect: str = "") -> str:
-    """Return the id of the connection that an operator or a hook of `dialect` takes."""
-    ids = {
-        str(k): v for k, v in arguments.items() if str(k).endswith("conn_id") and is_known_text(v)
-    }
-    if dialect == "bigquery":
-        return str(ids.get("gcp_conn_id") or ids.get("bigquery_conn_id") or "")
-    keys = [key for key in ids if dialect and dialect_of(key) == dialect]
-    keys += ["conn_id", *(key for key in ids if not (dialect and dialect_of(key)))]
-    return next((str(ids[key]) for key in keys if key in ids), "")
 
 
 class Databases(Library):
@@ -113,7 +84,7 @@ class Databases(Library):
         if texts and not any(map(sql_text.is_sql, texts)) and all(map(is_known_text, texts)):
             return
         calls = [made for client in clients for made in client.calls()]
-        connection = next(filter(None, map(_connection, calls)), "")
+        connection = next(filter(None, map(connection_made_by, calls)), "")
         urls = [
             str(made.args[0]).partition("://")[0]
             for made in calls
@@ -148,13 +119,6 @@ def _literal(survey: Survey, value: Any) -> str:
     if value is None or isinstance(value, int | float):
         return "NULL" if value is None else str(value)
     return "'" + formatting.as_text(survey.ev, value).replace("'", "''") + "'"
-
-
-def _connection(call: Call) -> str:
-    """A hook takes its connection's id first."""
-    first = call.args[0] if call.args else None
-    is_id = is_known_text(first) and re.fullmatch(r"[\w.-]+", str(first))
-    return connection_of(call.kwargs) or (str(first) if is_id else "")
 
 
 def head_for(table: Any, replaces: bool, quote: str = "") -> str:

@@ -1,0 +1,1 @@
+"""What a task talks to: databases, the shell and loaders."""

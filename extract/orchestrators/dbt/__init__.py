@@ -1,0 +1,1 @@
+"""dbt as a task starts it: its commands, and what their selections can name."""

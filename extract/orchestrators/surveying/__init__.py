@@ -1,0 +1,1 @@
+"""Which evaluations a build makes, and what it remembers of them."""

@@ -1,0 +1,1 @@
+"""Jinja, as Airflow or the code itself renders it."""
