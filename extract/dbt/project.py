@@ -7,7 +7,7 @@ from typing import Any
 
 from ..memo import digest, fingerprint
 from ..settings import Settings
-from .artifacts import Artifacts, ManifestNode
+from .artifacts.files import Artifacts, ManifestNode
 from .documents import as_bool, as_dict
 from .jinja.macros import Macros
 from .jinja.relations import Relation

@@ -8,18 +8,18 @@ from ..inputs import Inputs
 from ..memo import Memo
 from ..settings import Settings
 from ..workspace import Workspace
-from .artifacts import ArtifactFinder, project_name
-from .configs import Configurer
-from .declaring import Declaring
+from .artifacts.files import ArtifactFinder, project_name
+from .artifacts.recorded import add_recorded_macros, recorded_nodes
+from .declarations.batches import Declaring
 from .jinja.macros import stand_ins
 from .jinja.templates import Templates
-from .models import Models
-from .naming import join_sources, name_nodes
-from .nodes import read_macros, read_nodes
+from .models.sql import Models
 from .packages import Finder, Layout, Package
-from .profile import choose_target
+from .parsing.configs import Configurer
+from .parsing.naming import join_sources, name_nodes
+from .parsing.nodes import read_macros, read_nodes
+from .parsing.profile import choose_target
 from .project import Project
-from .recorded import add_recorded_macros, recorded_nodes
 from .values import Values
 
 

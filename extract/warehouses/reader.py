@@ -63,7 +63,7 @@ def _connections(workspace: Workspace, settings: Settings, inputs: Inputs) -> It
     for name, written in settings.warehouses.items():
         yield from_settings(name, written, workspace.root, settings.connect)
     for project in inputs.dbt_projects if not settings.warehouses else ():
-        from ..dbt.profile import connection_of
+        from ..dbt.parsing.profile import connection_of
 
         yield connection_of(project, workspace)
 

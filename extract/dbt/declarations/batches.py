@@ -5,15 +5,15 @@ from functools import partial
 
 import msgspec
 
-from ..facts import Row
-from ..inputs import Inputs, Table
-from ..memo import Job, Memo, fingerprint
-from ..workspace import Workspace
+from ...facts import Row
+from ...inputs import Inputs, Table
+from ...memo import Job, Memo, fingerprint
+from ...workspace import Workspace
+from ..jinja.templates import Templates
+from ..project import Node, Project
+from ..values import Values
 from .data_tests import DataTests
-from .declarations import Declarations
-from .jinja.templates import Templates
-from .project import Node, Project
-from .values import Values
+from .entries import Declarations
 
 # There are many of these, and no extractor looks at them.
 _PASSED_ON = ("description", "configured")

@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections import Counter
 
-from ..facts import Facts
-from ..settings import DIALECTS
-from ..workspace import Workspace
-from .project import Project
+from ...facts import Facts
+from ...settings import DIALECTS
+from ...workspace import Workspace
+from ..project import Project
 
 # Adapters that are not named as sqlglot names their dialect.
 _DIALECTS = {

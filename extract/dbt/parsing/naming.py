@@ -3,13 +3,13 @@
 from collections import defaultdict
 from typing import Any
 
-from . import causes
-from .documents import line_of
-from .jinja.graph import node_view
-from .jinja.relations import Relation
-from .jinja.rendering import Rendering, describe
-from .project import Node, Project
-from .values import Values
+from .. import causes
+from ..documents import line_of
+from ..jinja.graph import node_view
+from ..jinja.relations import Relation
+from ..jinja.rendering import Rendering, describe
+from ..project import Node, Project
+from ..values import Values
 
 
 def name_nodes(project: Project, values: Values) -> None:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
-from .artifacts import ManifestNode
-from .jinja.macros import Macro
-from .project import Node, Project
+from ..jinja.macros import Macro
+from ..project import Node, Project
+from .files import ManifestNode
 
 _INLINED = "__dbt__cte__"
 _MAX_ALIGNED_LINES = 3000

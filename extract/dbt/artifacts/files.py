@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ..facts import Facts
-from ..workspace import Workspace
-from . import causes
-from .jinja.relations import unquoted
-from .packages import INSTALL_FOLDERS, Layout
+from ...facts import Facts
+from ...workspace import Workspace
+from .. import causes
+from ..jinja.relations import unquoted
+from ..packages import INSTALL_FOLDERS, Layout
 
 MAX_ARTIFACT_BYTES = 2**30
 OLDEST_MANIFEST = 9  # dbt 1.5

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..facts import Facts
-from ..memo import Memo
-from ..workspace import Workspace
-from . import python_models
+from ...facts import Facts
+from ...memo import Memo
+from ...workspace import Workspace
+from ..documents import Entry, as_dict, as_list, line_of, named
+from ..jinja.macros import blocks
+from ..models import python
+from ..packages import Package
+from ..project import Node, Project
+from ..values import Values
 from .configs import merged
-from .documents import Entry, as_dict, as_list, line_of, named
-from .jinja.macros import blocks
-from .packages import Package
-from .project import Node, Project
 from .properties import read_properties
-from .values import Values
 
 _SHARED_BY_TABLES: tuple[str, ...] = (
     "database",
@@ -83,7 +83,7 @@ def _file_nodes(package: Package, workspace: Workspace, facts: Facts) -> Iterato
                     yield node
                 case "model", ".py":
                     node.code, node.language = _code(workspace, file, facts), "python"
-                    if config := python_models.config(node.code or ""):
+                    if config := python.config(node.code or ""):
                         node.config = config
                         yield node
                 case "snapshot", ".sql":

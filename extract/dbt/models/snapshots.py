@@ -1,7 +1,7 @@
 """The columns that dbt adds to a snapshot's query."""
 
-from .documents import as_dict, as_list
-from .project import Node
+from ..documents import as_dict, as_list
+from ..project import Node
 
 
 def with_history_columns(sql: str, node: Node) -> str:

@@ -7,16 +7,17 @@ from functools import cache, cached_property, partial
 import msgspec
 from jinja2 import TemplateSyntaxError
 
-from ..facts import Facts, Row
-from ..inputs import DeferredModel, Inputs, Lookup, Script, Table
-from ..memo import Job, Memo, fingerprint
-from . import causes, python_models
-from .compiled import CompiledSql, aligned_lines
-from .jinja.placement import fill_empty_loops, place_unknown_calls
-from .jinja.rendering import Gap, Rendering, describe
-from .jinja.templates import Templates, line_map
-from .project import Node, Project
-from .references import literal_references
+from ...facts import Facts, Row
+from ...inputs import DeferredModel, Inputs, Lookup, Script, Table
+from ...memo import Job, Memo, fingerprint
+from .. import causes
+from ..artifacts.compiled import CompiledSql, aligned_lines
+from ..jinja.placement import fill_empty_loops, place_unknown_calls
+from ..jinja.rendering import Gap, Rendering, describe
+from ..jinja.templates import Templates, line_map
+from ..project import Node, Project
+from ..references import literal_references
+from . import python
 from .snapshots import with_history_columns
 from .unrendered import rendered_digest, unrendered_digest
 
@@ -92,7 +93,7 @@ class Models:
 
     def _read_python(self, node: Node, facts: Facts) -> None:
         rendering = Rendering(self._templates, self._project, node.package, node)
-        for call in python_models.calls(node.code or ""):
+        for call in python.calls(node.code or ""):
             rendering.line = call.line
             if call.name == "ref" and call.args and all(call.args):
                 rendering.ref(*call.args, **call.kwargs)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..facts import Facts
-from ..memo import Job, Memo, fingerprint
-from ..workspace import Workspace
-from . import causes
-from .documents import Entry, Items, Later, named, parse_mapping, plain
+from ...facts import Facts
+from ...memo import Job, Memo, fingerprint
+from ...workspace import Workspace
+from .. import causes
+from ..documents import Entry, Items, Later, named, parse_mapping, plain
 
 _SECTIONS = ("models", "seeds", "snapshots", "sources", "exposures", "semantic_models", "metrics")
 _LINE = "\0"  # YAML cannot hold this character unescaped.

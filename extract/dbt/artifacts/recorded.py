@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from .artifacts import ManifestNode
-from .configs import merged
-from .documents import as_dict, as_list
-from .jinja.macros import BUILT_IN
-from .packages import Package
-from .project import Node, Project
+from ..documents import as_dict, as_list
+from ..jinja.macros import BUILT_IN
+from ..packages import Package
+from ..parsing.configs import merged
+from ..project import Node, Project
+from .files import ManifestNode
 
 _KINDS = ("model", "seed", "snapshot", "source", "exposure")
 

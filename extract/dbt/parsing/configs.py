@@ -4,12 +4,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ..memo import Job, Memo, fingerprint
-from .documents import as_dict, as_list, line_of
-from .jinja.rendering import Rendering
-from .packages import Package
-from .project import Node
-from .values import Values
+from ...memo import Job, Memo, fingerprint
+from ..documents import as_dict, as_list, line_of
+from ..jinja.rendering import Rendering
+from ..packages import Package
+from ..project import Node
+from ..values import Values
 
 # Without a "+", any other key that holds a mapping is a folder.
 _MAPPINGS = {"meta", "docs", "persist_docs", "partition_by", "column_types", "labels", "contract"}

@@ -6,11 +6,11 @@ import json
 import re
 from itertools import islice
 
-from ..facts import Facts
-from ..workspace import Workspace
-from . import causes
-from .jinja.relations import unquoted
-from .project import Node
+from ...facts import Facts
+from ...workspace import Workspace
+from .. import causes
+from ..jinja.relations import unquoted
+from ..project import Node
 
 SAMPLE_BYTES = 2**18
 SAMPLE_ROWS = 200

@@ -3,17 +3,17 @@
 import re
 from typing import Any
 
-from ..inputs import Inputs, Table
-from ..workspace import Workspace
-from . import causes
+from ...inputs import Inputs, Table
+from ...workspace import Workspace
+from .. import causes
+from ..documents import Entry, as_dict, as_list, line_of, named
+from ..jinja.relations import unquoted
+from ..project import Node
+from ..references import literal_references
+from ..values import Values
 from .configured import record_settings
 from .data_tests import DataTests
-from .documents import Entry, as_dict, as_list, line_of, named
-from .jinja.relations import unquoted
-from .project import Node
-from .references import literal_references
 from .seeds import seed_columns
-from .values import Values
 
 _WRITING_HOOK = re.compile(r"(?:^|;)\s*(update|insert\s+into|merge\s+into|delete\s+from)\s", re.I)
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ..facts import Facts
-from .documents import as_dict, as_list, plain
-from .project import Node
+from ...facts import Facts
+from ..documents import as_dict, as_list, plain
+from ..project import Node
 
 # Other facts hold these, or each of their parts is a setting of its own.
 _ELSEWHERE = {"name", "description", "columns", "tests", "data_tests", "config", "versions"}

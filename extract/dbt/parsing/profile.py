@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from ..facts import Facts, InputError
-from ..settings import DIALECTS
-from ..stamps import SETTINGS_FILE
-from ..warehouses.connection import KINDS, Connection
-from ..workspace import Workspace
+from ...facts import Facts, InputError
+from ...settings import DIALECTS
+from ...stamps import SETTINGS_FILE
+from ...warehouses.connection import KINDS, Connection
+from ...workspace import Workspace
+from ..documents import as_dict, read_yaml
+from ..jinja.templates import Templates
+from ..project import Project
+from ..values import Values
 from .adapters import dialect_of, infer_adapter
-from .documents import as_dict, read_yaml
-from .jinja.templates import Templates
-from .project import Project
-from .values import Values
 
 # CI folders keep theirs under names such as sample.profiles.yml.
 _PROFILES = re.compile(r"(^|/)[\w.-]*profiles[\w.-]*\.ya?ml[\w.-]*$")

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from typing import Any
 
-from ..workspace import Workspace
-from .documents import Items, as_bool, as_dict, as_list, line_of
-from .jinja.adapter import relation_id
-from .jinja.relations import unquoted
-from .project import Node
-from .references import literal_references
-from .values import Values
+from ...workspace import Workspace
+from ..documents import Items, as_bool, as_dict, as_list, line_of
+from ..jinja.adapter import relation_id
+from ..jinja.relations import unquoted
+from ..project import Node
+from ..references import literal_references
+from ..values import Values
 
 # Tests that say that columns are unique together, and the argument that lists them.
 _KEY_TESTS = {

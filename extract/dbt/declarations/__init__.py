@@ -1,0 +1,1 @@
+"""Facts about what YAML, configs and seed files declare."""

@@ -1,0 +1,1 @@
+"""Each model as SQL, for the binder."""
