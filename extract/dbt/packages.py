@@ -43,7 +43,7 @@ class Package:
     # By kind, each file and its path from the folder that the kind is kept in.
     files: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def file(self) -> str:
         return self.at(PROJECT_FILE)
 

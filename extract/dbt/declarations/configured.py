@@ -12,6 +12,7 @@ from ..project import Node
 _ELSEWHERE = {"name", "description", "columns", "tests", "data_tests", "config", "versions"}
 _ELSEWHERE |= {"depends_on", "enabled"}
 _NESTING = ("arguments", "config")
+_ENCODER = json.JSONEncoder(sort_keys=True)
 
 
 def record_settings(node: Node, columns: dict[str, dict[str, Any]], facts: Facts) -> None:
@@ -28,14 +29,20 @@ def record_settings(node: Node, columns: dict[str, dict[str, Any]], facts: Facts
 
 
 def _settings(entry: dict[str, Any], config: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    meta = as_dict(entry.get("meta")) | as_dict(config.get("meta"))
-    tags = {*map(str, as_list(entry.get("tags"))), *map(str, as_list(config.get("tags")))}
-    found = entry | config | {"meta": None, "tags": sorted(tags)}
-    found |= {f"meta.{key}": value for key, value in meta.items()}
+    found = entry | config
+    if "tags" in found:
+        tags = [*as_list(entry.get("tags")), *as_list(config.get("tags"))]
+        found["tags"] = sorted(set(map(str, tags)))
+    if "meta" in found:
+        meta = as_dict(entry.get("meta")) | as_dict(config.get("meta"))
+        found |= {"meta": None} | {f"meta.{key}": value for key, value in meta.items()}
     for name, value in found.items():
         if name not in _ELSEWHERE and value not in (None, [], {}):
             yield str(name), _json(value)
     for test in as_list(entry.get("data_tests") or entry.get("tests")):
+        if isinstance(test, str):
+            yield f"test {test}", "{}"
+            continue
         if isinstance(test, dict) and "test_name" in test:
             kind, given = test["test_name"], {k: v for k, v in test.items() if k != "test_name"}
         else:
@@ -46,4 +53,4 @@ def _settings(entry: dict[str, Any], config: dict[str, Any]) -> Iterator[tuple[s
 
 
 def _json(value: Any) -> str:
-    return json.dumps(plain(value), sort_keys=True)
+    return _ENCODER.encode(plain(value))

@@ -24,6 +24,7 @@ _KEY_TESTS = {
     "expect_compound_columns_to_be_unique": "column_list",
 }
 _KEY_CONSTRAINTS = {"primary_key": "the primary key on {}", "unique": "the unique constraint on {}"}
+_ANY_FAILURE = (None, "!=0", "!= 0", ">0", "> 0")
 _NAME = re.compile(r"""[^\W\d][\w$]*|"[^"]+"|`[^`]+`""")
 _CONCATENATION = re.compile(r"'[^']*'|\|\||concat(?:_ws)?\(|[(),\s]", re.I)
 _TARGET = re.compile(r"(.*)\(([^()]*)\)\s*", re.DOTALL)
@@ -69,7 +70,8 @@ class DataTests:
         defaults = self._defaults(node)
 
         def option(key: str) -> Any:
-            return self._values.of(options.get(key, defaults.get(key)), node.package, file, line)
+            value = options.get(key, defaults.get(key))
+            return value and self._values.of(value, node.package, file, line)
 
         if not name or (option("enabled") is not None and not as_bool(option("enabled"))):
             return
@@ -84,13 +86,7 @@ class DataTests:
             self._key(id, node, checked, "the unique test on {}", line)
             if option("where") or options.get("row_condition") or kind == "unique_where":
                 self._facts.add("lenient", id, "where")
-            if str(option("severity")).lower() == "warn" or option("error_if") not in (
-                None,
-                "!=0",
-                "!= 0",
-                ">0",
-                "> 0",
-            ):
+            if str(option("severity")).lower() == "warn" or option("error_if") not in _ANY_FAILURE:
                 self._facts.add("lenient", id, "warn")
         elif kind in ("relationships", "relationships_where"):
             self._foreign_key(node, checked, options.get("to"), options.get("field"), line)
@@ -140,6 +136,8 @@ class DataTests:
 
 def _columns(written: Any) -> list[str]:
     """Return the columns that a test names. There are none if any is a calculation."""
+    if isinstance(written, str) and written.isidentifier():
+        return [written.lower()]
     columns = []
     for text in map(str, filter(None, as_list(written))):
         # If `a || '-' || b` is unique, so are `a` and `b` together.

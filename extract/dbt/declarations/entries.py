@@ -158,7 +158,7 @@ def _without_repeats(listed: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
             t for entry in both for t in as_list(entry.get("data_tests") or entry.get("tests"))
         ]
         columns[name] = merged = Entry(both[0] | column | {"data_tests": tests})
-        merged.line = line_of(column)
+        merged.line = line_of(column, line_of(both[0]))
     return columns
 
 

@@ -34,16 +34,20 @@ class Relation:
         self.identifier = self.name = self.table = unquoted(identifier) or None
         self._quote = quote
         self._known_parts = known_parts
+        self._parts = (*known_parts(self.database or "", self.schema or ""), self.identifier)
         self._hidden: frozenset[str] = frozenset()
-        self.id = ".".join(self._parts()).lower()
-
-    def _parts(self) -> list[str]:
-        parts = (*self._known_parts(self.database or "", self.schema or ""), self.identifier)
-        return [p for kind, p in zip(_PARTS, parts, strict=True) if p and kind not in self._hidden]
+        self._text = ""
+        self.id = ".".join(filter(None, self._parts)).lower()
 
     def render(self) -> str:
-        quote = self._quote
-        return ".".join(quote + part.replace(quote, quote * 2) + quote for part in self._parts())
+        if not self._text:
+            quote = self._quote
+            self._text = ".".join(
+                quote + part.replace(quote, quote * 2) + quote
+                for kind, part in zip(_PARTS, self._parts, strict=True)
+                if part and kind not in self._hidden
+            )
+        return self._text
 
     __str__ = __repr__ = render
 
@@ -54,14 +58,19 @@ class Relation:
         return hash(self.id)
 
     def include(self, **shown: bool) -> "Relation":
-        relation = copy.copy(self)
+        relation = self._copy()
         relation._hidden = frozenset(p for p in _PARTS if not shown.get(p, p not in self._hidden))
         return relation
 
     def quote(self, **quoted: bool) -> "Relation":
-        relation = copy.copy(self)
+        relation = self._copy()
         if quoted and not any(quoted.values()):
             relation._quote = ""
+        return relation
+
+    def _copy(self) -> "Relation":
+        relation = copy.copy(self)
+        relation._text = ""
         return relation
 
     def without_identifier(self) -> "Relation":

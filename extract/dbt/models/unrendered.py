@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...memo import fingerprint
+from ...memo import digest, fingerprint
 from ..jinja.macros import Macro, Macros
 
 _TAG = re.compile(r"(\{#.*?#\}|\{%.*?%\}|\{\{.*?\}\})", re.DOTALL)
@@ -15,7 +15,7 @@ _WORD = re.compile(r"\w+")
 
 
 def rendered_digest(texts: Iterable[str]) -> str:
-    return fingerprint(*(" ".join(text.split()) for text in texts))
+    return digest(b"\0".join(b" ".join(text.encode().split()) for text in texts))
 
 
 def unrendered_digest(

@@ -40,7 +40,7 @@ class Configurer:
             if node.code and node.language == "sql" and project.macros.may_configure(node.code):
                 calling.append((node, first, last))
                 key = fingerprint("config", project.fingerprint, node.fingerprint())
-                jobs.append(Job(key, 0.1 + node.code.count("{%") / 5, partial(self._calls, node)))
+                jobs.append(Job(key, 0.04 + node.code.count("{%") / 5, partial(self._calls, node)))
         results = self._memo.results(jobs, list[dict[str, Any]])
         for (node, first, last), calls in zip(calling, results, strict=True):
             node.config = merged(*first, *calls, *last)

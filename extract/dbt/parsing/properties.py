@@ -13,6 +13,7 @@ from .. import causes
 from ..documents import Entry, Items, Later, named, parse_mapping, plain
 
 _SECTIONS = ("models", "seeds", "snapshots", "sources", "exposures", "semantic_models", "metrics")
+_BARE_KEYS = {"name", "description", "data_type"}
 _LINE = "\0"  # YAML cannot hold this character unescaped.
 
 
@@ -36,26 +37,33 @@ def read_properties(
 
 def _parsed(text: str) -> tuple[dict[str, Any], int, str]:
     document, line, problem = parse_mapping(text)
-    sections = {key: _packed(document[key]) for key in _SECTIONS if key in document}
-    tables = [t for source in named(sections.get("sources")) for t in named(source.get("tables"))]
-    for entry in [*named(sections.get("models")), *tables]:
-        if type(entry.get("columns")) is list:
-            entry["columns"] = msgspec.msgpack.encode(entry["columns"])
-    return sections, line, problem
+    tables = [t for source in named(document.get("sources")) for t in named(source.get("tables"))]
+    for entry in [*named(document.get("models")), *tables]:
+        if type(columns := entry.get("columns")) is Items:
+            packed = [column if _is_bare(column) else _packed(column) for column in columns]
+            entry["columns"] = msgspec.msgpack.encode([*packed, columns.lines])
+    return {key: _packed(document[key]) for key in _SECTIONS if key in document}, line, problem
+
+
+def _is_bare(column: Any) -> bool:
+    """Most columns are only described. No fact or warning points at such a one's line."""
+    if type(column) is not Entry or not column.keys() <= _BARE_KEYS:
+        return False
+    return all(type(text) is str and "{" not in text for text in column.values())
 
 
 def _packed(value: Any) -> Any:
     if type(value) is Entry:
-        packed = {str(k): v if type(v) is str else _packed(v) for k, v in value.items()}
+        packed = {str(k): v if type(v) in (str, bytes) else _packed(v) for k, v in value.items()}
         packed[_LINE] = value.line
         return packed
     return [*map(_packed, value), value.lines] if type(value) is Items else plain(value)
 
 
 def _unpacked(value: Any) -> Any:
-    if type(value) is dict:
+    if type(value) is dict and _LINE in value:
         entry = Entry(value)
-        entry.line = entry.pop(_LINE, 1)
+        entry.line = entry.pop(_LINE)
         for key, item in entry.items():
             if type(item) is not str:
                 entry[key] = _unpacked(item)
