@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -18,14 +19,13 @@ MAX_READINGS = 8
 Offsets = dict[str, int]
 
 
-@dataclass(frozen=True)
-class Way:
+class Way(NamedTuple):
     """How the composition came to a scope."""
 
     # The column or relation whose query this is.
     subject: str
     # For each scope on the way, how many readings of each relation come before those under it.
-    offsets: dict[str, Offsets] = field(default_factory=dict)
+    offsets: Mapping[str, Offsets] = {}
     # The models passed, innermost first: who read each, and its reading's number or 0.
     through: tuple[tuple[str, str, int], ...] = ()
     # The inputs by which they were read.
@@ -40,7 +40,8 @@ class Way:
         added = {read: before.get(read, 0) + n for read, n in pieces.offsets[entry.id].items()}
         setting = pieces.settings.get((entry.id, self.setting), 0)
         offsets = {**self.offsets, entry.read: added}
-        return replace(self, offsets=offsets, entries=(*self.entries, entry.id), setting=setting)
+        entries = (*self.entries, entry.id)
+        return Way(self.subject, offsets, self.through, self.scans, entries, setting)
 
 
 class Composer:
@@ -55,8 +56,13 @@ class Composer:
         self._part_subjects: dict[str, str] = {}
         self._part_readings: dict[str, dict[tuple[str, ...], int]] = {}
         self._open: set[str] = set()
+        self._has_stars = False
         # For each subquery being composed, the relations named inside it, by their scans.
         self._from_lists: list[dict[str, dict[str, exp.Expr]]] = []
+
+    @property
+    def names_parts(self) -> bool:
+        return bool(self._named)
 
     def _expands(self, column: str) -> bool:
         return (self.deep or column == self.subject) and bool(self.pieces.writers[column])
@@ -64,7 +70,7 @@ class Composer:
     def formula(self) -> exp.Expr:
         tree = self._written(self.subject, Way(self.subject))
         # `COUNT(*) - COUNT(*)` would look like 0, so counts of different rows say of which.
-        stars = [star for star in tree.find_all(exp.Star) if _counts_alone(star)]
+        stars = list(filter(_counts_alone, tree.find_all(exp.Star))) if self._has_stars else []
         counted = [self._first_relation(*star.meta["rows"]()) for star in stars]
         if len(set(counted)) > 1:
             for star, leaf in zip(stars, counted, strict=True):
@@ -133,6 +139,7 @@ class Composer:
                 is_query,
             )
             for star in tree.find_all(exp.Star) if "(*)" in expression.template else ():
+                self._has_stars = True
                 # A function, since a tree's copies would copy any other value with it.
                 star.meta.setdefault("rows", lambda: (expression.scope, way))
             return tree
@@ -200,20 +207,18 @@ class Composer:
 
     def _leaf(self, column: str, reading: int, way: Way) -> Leaf:
         relation, name = self.pieces.names.split(column)
-        return replace(
-            self._relation(relation, reading, way),
-            column=name,
-            type=self.pieces.types.get(column, ""),
-        )
+        return self._relation(relation, reading, way, name, self.pieces.types.get(column, ""))
 
-    def _relation(self, relation: str, reading: int, way: Way) -> Leaf:
+    def _relation(
+        self, relation: str, reading: int, way: Way, column: str = "", type: str = ""
+    ) -> Leaf:
         short = self.pieces.names.short
         through = tuple(
             (short(model), number)
             for reader, model, number in way.through
             if number or (reader, model, relation) in self.pieces.detours
         )
-        return Leaf(short(relation), "", reading, through)
+        return Leaf(short(relation), column, reading, through, type=type)
 
     def _named_projection(self, id: str, way: Way) -> exp.Expr:
         expression = self.pieces.expressions[id]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..extraction import templates
 from ..store import Store
 
 
@@ -40,6 +41,8 @@ class Expression:
     keyword: str = ""
     sql: str = ""
     operands: dict[int, list[Operand]] = field(default_factory=dict)
+    # What `Pieces.uses` found.
+    uses: dict[str, int] | None = field(default=None, init=False)
 
 
 @dataclass
@@ -103,6 +106,19 @@ class Pieces:
     def is_source(self, column: str) -> bool:
         """A column that is only ever updated got its first values from outside."""
         return all(writer.action == "update" for writer in self.writers[column])
+
+    def uses(self, node: str) -> dict[str, int]:
+        """Return how many times each of a node's `reads` is written out in its formula."""
+        if not (expression := self.expressions.get(node)):
+            return dict.fromkeys(self.reads(node), 1)
+        if expression.uses is None:
+            expression.uses = uses = Counter(self.reads(node))
+            placed = Counter(templates.PLACEHOLDER.findall(expression.template))
+            for number, count in placed.items():
+                for operand in expression.operands.get(int(number), ()) if count > 1 else ():
+                    if operand.read in uses:
+                        uses[operand.read] += count - 1
+        return expression.uses
 
     def reads(self, node: str) -> list[str]:
         """Return the expressions and columns that a node's formula holds, once for each use."""

@@ -1,9 +1,8 @@
 """Chooses the parts of a formula to name, where expanding them all would be too long to read."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from ..extraction import templates
 from .pieces import Pieces
 
 # In characters, roughly.
@@ -12,70 +11,63 @@ SHORT_PART = 60
 NAME_LENGTH = 20
 MAX_DEPTH = 150
 
-Reads = Callable[[str], list[str]]
+# For each node, the nodes that its formula holds, and how many times.
+Uses = dict[str, dict[str, int]]
 
 
 def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> list[str]:
     """Return the nodes to name, outermost first. `expands` says which columns are composed."""
-
-    def reads(node: str) -> list[str]:
-        return pieces.reads(node) if node in pieces.expressions or expands(node) else []
-
-    order = list(_leaves_first(roots, reads))
-    times = {node: _times_written(pieces, node, reads) for node in order}
-    uses: Counter[str] = Counter()
-
-    def measure(may_name: bool) -> tuple[int, list[str]]:
-        lengths: dict[str, int] = {}
-        depths: dict[str, int] = {}
-        named = []
-        for node in order:
-            template = pieces.expressions[node].template if node in pieces.expressions else ""
-            inner = sum(
-                lengths.get(read, NAME_LENGTH) * count for read, count in times[node].items()
-            )
-            length = len(template) + inner or NAME_LENGTH
-            depth = bool(template) + max((depths.get(read, 0) for read in times[node]), default=0)
-            is_shared = length > SHORT_PART and uses[node] > 1
-            is_clause = node in pieces.expressions and pieces.expressions[node].keyword
-            if (
-                may_name
-                and (is_shared or depth > MAX_DEPTH)
-                and not is_clause
-                and node not in roots
-            ):
-                named.append(node)
-                length, depth = NAME_LENGTH, 0
-            lengths[node], depths[node] = length, depth
-        return max((lengths[root] for root in roots), default=0), named
-
-    if measure(False)[0] <= READABLE_LENGTH:
+    uses = _leaves_first(pieces, roots, expands)
+    if _longest(pieces, uses, roots) <= READABLE_LENGTH:
         return []
-    for counted in times.values():
-        uses.update(counted)
-    return measure(True)[1][::-1]
+    times: Counter[str] = Counter()
+    for counted in uses.values():
+        times.update(counted)
+    lengths: dict[str, int] = {}
+    depths: dict[str, int] = {}
+    named = []
+    for node, reads in uses.items():
+        expression = pieces.expressions.get(node)
+        template = expression.template if expression else ""
+        length = _length(template, reads, lengths)
+        depth = bool(template) + max((depths.get(read, 0) for read in reads), default=0)
+        is_shared = length > SHORT_PART and times[node] > 1
+        is_value = node not in roots and not (expression and expression.keyword)
+        if is_value and (is_shared or depth > MAX_DEPTH):
+            named.append(node)
+            length, depth = NAME_LENGTH, 0
+        lengths[node], depths[node] = length, depth
+    return named[::-1]
 
 
-def _times_written(pieces: Pieces, node: str, reads: Reads) -> dict[str, int]:
-    """An operand that a template holds twice is written out twice."""
-    counted: dict[str, int] = {}
-    for read in reads(node):
-        counted[read] = counted.get(read, 0) + 1
-    if (expression := pieces.expressions.get(node)) and expression.template:
-        for number, count in Counter(templates.PLACEHOLDER.findall(expression.template)).items():
-            for operand in expression.operands.get(int(number), ()):
-                if operand.read in counted:
-                    counted[operand.read] += count - 1
-    return counted
+def _longest(pieces: Pieces, uses: Uses, roots: list[str]) -> int:
+    lengths: dict[str, int] = {}
+    for node, reads in uses.items():
+        expression = pieces.expressions.get(node)
+        lengths[node] = _length(expression.template if expression else "", reads, lengths)
+    return max((lengths[root] for root in roots), default=0)
 
 
-def _leaves_first(roots: list[str], reads: Reads) -> Iterator[str]:
+def _length(template: str, reads: dict[str, int], lengths: dict[str, int]) -> int:
+    length = len(template)
+    for read, count in reads.items():
+        length += lengths.get(read, NAME_LENGTH) * count
+    return length or NAME_LENGTH
+
+
+def _leaves_first(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> Uses:
+    found: Uses = {}
     seen: set[str] = set()
-    path = [("", iter(roots))]
-    while path:
-        node, waiting = path[-1]
-        if (following := next((read for read in waiting if read not in seen), None)) is not None:
-            seen.add(following)
-            path.append((following, iter(reads(following))))
-        elif path.pop()[0]:
-            yield node
+
+    def visit(node: str) -> None:
+        seen.add(node)
+        reads = pieces.uses(node) if node in pieces.expressions or expands(node) else {}
+        for read in reads:
+            if read not in seen:
+                visit(read)
+        found[node] = reads
+
+    for root in roots:
+        if root not in seen:
+            visit(root)
+    return found

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
 import sqlglot
 from sqlglot import exp
@@ -15,6 +16,10 @@ from ..formula import branches, leaf_of, unnested
 _OPERATIONS = (exp.Binary, exp.Not, exp.Neg, exp.BitwiseNot, exp.Predicate, exp.AtTimeZone)
 _TAKE_OPERANDS = (*_OPERATIONS, exp.Interval)
 _SELF_CONTAINED = (exp.Dot, exp.SubqueryPredicate)
+
+
+# Looking a dialect up by name costs as much as printing a short formula.
+_dialect: Callable[[str], Any] = cache(sqlglot.Dialect.get_or_raise)
 
 
 @lru_cache(maxsize=4096)
@@ -120,4 +125,5 @@ def either(kind: str, nodes: Sequence[exp.Expr]) -> exp.Expr:
 
 
 def text(node: exp.Expr, dialect: str) -> str:
-    return printing.printed(node, printing.printer(dialect))
+    # A printer numbers the aliases that it adds, so each text has its own.
+    return printing.printed(node, printing.printer(_dialect(dialect)))
