@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..bi import sql
 from ..bi.sql import Text
+from ..sql.printing import printed, printer
 from . import causes
 from .context import Context, substituted
 from .explores import Explore
@@ -43,7 +44,7 @@ def _query(context: Context, view: Merged, value: Value, text: str, is_step: boo
     tree = sql.parsed(text, context.dialect)
     query = None if isinstance(tree, str) else tree.args.get("expression")
     if query and "__derived" in tree.this.sql().lower():  # type: ignore[union-attr]
-        return str(query.sql(context.dialect))
+        return printed(query, printer(context.dialect))
     context.gap(value, causes.NOT_FOLLOWED, f"a step that builds {view.name} is not a query for it")
     return ""
 

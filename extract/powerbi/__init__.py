@@ -1,4 +1,4 @@
-"""Power BI projects: semantic models saved as TMDL, and the reports on them."""
+"""Power BI projects: semantic models saved as TMDL or JSON, and the reports on them."""
 
 from ..inputs import Inputs
 from ..settings import Settings

@@ -5,15 +5,21 @@ from ..facts import Cause
 NOT_A_PROJECT = Cause(
     "Power BI files that are not saved as a project",
     "In Power BI Desktop, choose File > Save as > Power BI project files (.pbip), and commit the "
-    "folders that it makes. If it offers to upgrade the model to TMDL, accept.",
+    "folders that it makes.",
 )
-SYNTAX = Cause("TMDL, M or DAX that could not be parsed", "Correct the file at that line.")
+SYNTAX = Cause(
+    "Power BI files, M or DAX that could not be parsed", "Correct the file at that line."
+)
 UNDEFINED = Cause(
     "Power BI names that the model does not define", "Correct the name, or add what it names."
 )
 NOT_FOLLOWED = Cause(
     "M or DAX that is not followed",
     "Check by hand what it reads, or move that work into the warehouse.",
+)
+NOT_SQL = Cause(
+    "Power BI queries in KQL, MDX or DAX",
+    "Lineage ends at such a query. Check by hand what it reads.",
 )
 OTHER_MODEL = Cause(
     "Reports on a semantic model that is not here",

@@ -13,7 +13,7 @@ from .dax.parser import parse
 from .dax.translator import Translator
 from .m.evaluator import Evaluator
 from .m.queries import Queries
-from .m.steps import Query, Source, Step
+from .m.steps import Query, Step
 from .m.values import Catalog, Failure
 from .model import Model, Table
 from .tmdl import Item, unquoted
@@ -31,7 +31,7 @@ class Partitions:
             if kind == "m"
         }
         shared = {item.name: item for item in model.all("expression")}
-        self._queries = Queries(own | shared, model.id, output)
+        self._queries = Queries(own | shared, model, output)
         self._waiting: list[Callable[[], None]] = []
 
     def add(self, table: Table) -> None:
@@ -64,7 +64,8 @@ class Partitions:
         self._output.gap(item.file, line, problem.cause, str(problem), table.id)
 
     def _loaded(self, table: Table, kind: str, source: Item, columns: list[Item]) -> None:
-        query = Query(table.id, source.file, source.line)
+        native = source.first("query") or source
+        query = Query(table.id, source.file, native.line)
         evaluator = Evaluator(self._queries, query, table.name)
         if kind == "m":
             if isinstance(value := self._queries.evaluate(source, evaluator), Failure):
@@ -72,9 +73,10 @@ class Partitions:
             step = evaluator.table(value)
         elif kind == "entity":
             step = self._entity(source, evaluator)
-        elif kind == "query" and (native := source.first("query") or source).expression:
-            id = self._queries.native(query, native.start, native.expression, "tsql")
-            step = Source(query, table.name, source.line, sql.table(id))
+        elif kind == "query" and native.expression:
+            name = unquoted(source.properties.get("datasource", ""))
+            catalog = self._queries.data_sources.get(name, Catalog(name, "tsql"))
+            step = evaluator.native(catalog, native.expression)
         else:
             raise Problem(causes.NOT_FOLLOWED, f"a partition of the type {kind} is not known")
         names = (column.properties.get("sourcecolumn", column.name) for column in columns)

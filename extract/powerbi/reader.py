@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from ..bi.output import Output, hand_over, job
 from ..inputs import Inputs
 from ..workspace import Workspace
-from . import causes, tmdl
+from . import causes, tmdl, tmsl
 from .model import Model, relation_id
 from .reports import model_reference, write_report
 from .writer import write_model
@@ -31,8 +31,13 @@ def read_files(files: list[str], workspace: Workspace, inputs: Inputs) -> None:
         # Scripts of the TMDL view are drafts, and translations say nothing of lineage.
         if file.lower().endswith(".tmdl") and not {"tmdlscripts", "cultures"} & set(folders[-1:]):
             models[_root(file)].append(file)
+    for file in files:
+        if file.lower().endswith(".bim"):
+            # A model that is also there as TMDL is read from that.
+            is_named = _stem(file).lower() not in ("model", "database")
+            models.setdefault(file if is_named else posixpath.dirname(file), [file])
     names = _names(list(models))
-    _refuse_other_formats(files, {_stem(root).lower() for root in models}, inputs)
+    _refuse_binaries(files, {_stem(root).lower() for root in models}, inputs)
     reports: defaultdict[str, Reports] = defaultdict(dict)
     for entry, text in read([file for file in files if file.lower().endswith(".pbir")]).items():
         if (root := _model_of(entry, text, list(models), inputs)) is not None:
@@ -56,7 +61,7 @@ def read_files(files: list[str], workspace: Workspace, inputs: Inputs) -> None:
 def _read(name: str, texts: dict[str, str], reports: Reports) -> Output:
     output, documents = Output(), []
     for file, text in texts.items():
-        document, problems = tmdl.parse(text, file)
+        document, problems = (tmsl if file.lower().endswith(".bim") else tmdl).parse(text, file)
         documents.append(document)
         table = document.first("table")
         for line, reason in problems[:1]:
@@ -97,15 +102,10 @@ def _names(roots: list[str]) -> dict[str, str]:
     }
 
 
-def _refuse_other_formats(files: list[str], projects: set[str], inputs: Inputs) -> None:
+def _refuse_binaries(files: list[str], projects: set[str], inputs: Inputs) -> None:
     for file in files:
         if file.lower().endswith((".pbix", ".pbit")) and _stem(file).lower() not in projects:
             reason = "this format is not read: save the file as a Power BI project (.pbip)"
-            inputs.facts.gap(file, 1, causes.NOT_A_PROJECT, reason)
-        elif (
-            file.lower().endswith(".bim") and _stem(posixpath.dirname(file)).lower() not in projects
-        ):
-            reason = "a model in one JSON file is not read: save it as TMDL"
             inputs.facts.gap(file, 1, causes.NOT_A_PROJECT, reason)
 
 
@@ -120,6 +120,6 @@ def _model_of(entry: str, text: str, roots: list[str], inputs: Inputs) -> str | 
     folder = posixpath.normpath(posixpath.join(posixpath.dirname(entry), path.replace("\\", "/")))
     found = [root for root in roots if root == folder or _stem(root).lower() == name.lower()]
     if len(found) != 1:
-        reason = f"its semantic model {name or _stem(folder)} is not among those saved as TMDL"
+        reason = f"its semantic model {name or _stem(folder)} is not in the repository"
         inputs.facts.gap(entry, 1, causes.OTHER_MODEL, reason)
     return found[0] if len(found) == 1 else None

@@ -228,6 +228,9 @@ def _item(ev: Evaluator, owner: Any, key: Any) -> Any:
     if isinstance(model := unwrapped(owner), Model):
         return Unknown(name) if (found := model.item(key)) is PASS else found
     if isinstance(owner, Unknown):
+        for library in ev.libraries if name else ():
+            if (found := library.item(owner, name)) is not PASS:
+                return found
         # `Generic[T]` and `ResourceParam[Connection]` are what they are made of.
         return named(name) if name else Unknown(owner.name, owner.path, owner)
     if isinstance(owner, Sample):

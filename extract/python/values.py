@@ -269,6 +269,9 @@ class Library:
     def call(self, callee: Unknown, call: Call) -> Any:
         return PASS
 
+    def item(self, owner: Unknown, key: str) -> Any:
+        return PASS
+
     def initialise(self, instance: Instance, base: Unknown, call: Call) -> Any:
         """Return the model of `instance`, whose class extends `base` and gives it `call`."""
         return PASS

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 
 from msgspec.structs import replace
 
-from ..loaders.records import SCHEMAS, read_records
+from ..loaders.warehouse_records import SCHEMAS, read_records
 from .clients import connect
 from .clients.base import Client
 from .connection import Connection

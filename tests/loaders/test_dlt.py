@@ -24,22 +24,35 @@ def MyOrders():
     }
 
 
-@dlt.resource(name="Buyers", table_name="peopleList")
+@dlt.resource(name="Buyers")
 def buyers():
     for code in (7, "seven"):
         yield {"Code": code, "e-mail": "a@example.com"}
 
 
 @dlt.source(name="web_shop")
-def shop(api_key="hunter2-default"):
+def shop(api_key="hunter2-default", people: str = dlt.config.value):
+    buyers.table_name = people
     return MyOrders, buyers
 
 
 if __name__ == "__main__":
     pipeline = dlt.pipeline(
-        "nightly", destination=dlt.destinations.duckdb("wh.duckdb"), export_schema_path="schemas"
+        dlt.config["names.pipeline"],
+        destination=dlt.destinations.duckdb("wh.duckdb"),
+        export_schema_path="schemas",
     )
     pipeline.run(shop("hunter2-given"))
+"""
+SETTINGS = """
+names.pipeline = "nightly"
+dataset_name = "unused"
+sources.people = "unused"
+sources.load.web_shop = { people = "peopleList", password = "hunter2" }
+
+[pipelines.nightly]
+dataset_name = "nightly"
+dataset_name_layout = "%s_data"
 """
 WAREHOUSE = '[warehouses.main]\ntype = "duckdb"\npath = "wh.duckdb"\n'
 # Each column that dlt makes, and the field of the code above that it holds.
@@ -63,7 +76,8 @@ FIELDS = {
 
 @pytest.fixture(scope="module")
 def ran(tmp_path_factory):
-    root = write(tmp_path_factory.mktemp("dlt") / "repo", {"load.py": PIPELINE})
+    files = {"load.py": PIPELINE, ".dlt/config.toml": SETTINGS}
+    root = write(tmp_path_factory.mktemp("dlt") / "repo", files)
     quiet = {"RUNTIME__DLTHUB_TELEMETRY": "false", "DLT_DATA_DIR": str(root.parent / "state")}
     subprocess.run([sys.executable, "load.py"], cwd=root, env=os.environ | quiet, check=True)
     return root
@@ -73,7 +87,7 @@ def ran(tmp_path_factory):
 def loaded(ran):
     """The tables and columns of data, as DuckDB lists them."""
     query = """SELECT table_name, list(column_name) FROM information_schema.columns
-        WHERE table_schema = 'nightly_dataset' AND table_name[:4] <> '_dlt'
+        WHERE table_schema = 'nightly_data' AND table_name[:4] <> '_dlt'
         AND column_name[:4] <> '_dlt' GROUP BY ALL"""
     with duckdb.connect(ran / "wh.duckdb", read_only=True) as warehouse:
         return {table: set(columns) for table, columns in warehouse.sql(query).fetchall()}
@@ -98,16 +112,16 @@ def expected(without=""):
 
 def test_the_code_alone_tells_what_dlt_loads(ran, loaded, load, tmp_path):
     assert {table: set(fields) for table, fields in FIELDS.items()} == loaded
-    built = load(part(ran, tmp_path, "load.py"))
+    built = load(part(ran, tmp_path, "load.py", ".dlt"))
     # Only the data tells that a second type gets a column of its own.
     assert lineage(built) == expected(without="code__v_text")
-    assert built.tables("dlt.nightly") == {f"nightly_dataset.{table}" for table in loaded}
+    assert built.tables("dlt.nightly") == {f"nightly_data.{table}" for table in loaded}
     assert not built.gaps
 
 
 def test_code_and_warehouse_together(ran, load, tmp_path):
     files = {"konstruct.toml": WAREHOUSE}
-    built = load(write(part(ran, tmp_path, "load.py", "wh.duckdb"), files))
+    built = load(write(part(ran, tmp_path, "load.py", ".dlt", "wh.duckdb"), files))
     assert lineage(built) == expected()
     assert not built.gaps
     assert b"hunter2" not in built.outputs()
@@ -123,7 +137,7 @@ def test_the_stored_schema_alone(ran, loaded, load, tmp_path):
 
 
 def test_the_exported_schema_alone(ran, loaded, load, tmp_path):
-    files = {"a.sql": "create view a as select * from nightly_dataset.my_orders"}
+    files = {"a.sql": "create view a as select * from nightly_data.my_orders"}
     built = load(write(part(ran, tmp_path, "schemas"), files))
-    assert set(built.columns("nightly_dataset.my_orders")) == loaded["my_orders"]
+    assert set(built.columns("nightly_data.my_orders")) == loaded["my_orders"]
     assert set(built.columns("a")) >= loaded["my_orders"]

@@ -15,7 +15,41 @@ RULES = {
         }
     ]
 }
+OBJECTS = {
+    "for_each": "${local.tables}",
+    "content": {"table": {"source_table": "${objects.value}", "destination_schema": "gas"}},
+}
+IN_JSON = {
+    "variable": {"system": {"default": "mains"}},
+    "locals": [{"tables": ["meters"]}],
+    "resource": {
+        "//": "A comment",
+        "databricks_pipeline": {
+            "gas": {
+                "ingestion_definition": {
+                    "connection_name": "${var.system}_${local.region}",
+                    "dynamic": {"objects": OBJECTS},
+                }
+            }
+        },
+        "fivetran_connector": {"crm": {"destination_schema": [{"name": "crm"}]}},
+        "fivetran_connector_schema_config": {
+            "crm": {
+                "connector_id": "${fivetran_connector.crm.id}",
+                "schemas": {"crm": {"tables": {"lead": {"columns": {"mail": {"hashed": True}}}}}},
+            }
+        },
+    },
+}
 FILES = {
+    "made/main.tf.json": json.dumps(IN_JSON, indent="\t"),
+    "made/region.tf": 'locals { region = "eu" }\n',
+    "prices.yaml": "source: SNOWFLAKE_A\ntarget: W\nstreams:\n  s.t:\n    object: raw.prices\n"
+    "    select: ['to_number(amount, layout) as n']\n",
+    "copy/.dlt/config.toml": '[sources.sql_database]\nschema = "hr"\ntable_names = ["staff"]\n'
+    '[schema]\nnaming = "direct"\n',
+    "copy/jobs/run.py": "import dlt\nfrom dlt.sources.sql_database import sql_database\n"
+    "dlt.pipeline('people', dataset_name='copies').run(sql_database())\n",
     "stack.yaml": f"""
 Resources:
   Tills:
@@ -103,6 +137,8 @@ create view d as select * from stripe.st_refunds;
 create view e as select n from stripe.unprefixed;
 create view f as select n from files.places;
 create view g as select n from code.stars;
+create view h as select n from gas.meters;
+create view i as select n from copies.staff;
 """,
 }
 
@@ -123,6 +159,11 @@ def built(load, tmp_path_factory):
         ("desk.agent", {"mail": "fivetran:desk.agent.mail"}),
         ("files.places", {"n": "sling:local.b.n"}),
         ("code.stars", {"n": "dlt:forge.stars.n"}),
+        ("gas.meters", {"n": "lakeflow:mains_eu.meters.n"}),
+        ("crm.lead", {"mail": "fivetran:crm.lead.mail"}),
+        ("copies.staff", {"n": "dlt:people.hr.staff.n"}),
+        # DuckDB has no such argument.
+        ("raw.prices", {"n": "sling:snowflake_a.s.t.amount sling:snowflake_a.s.t.layout"}),
     ],
 )
 def test_columns(built, table, columns):
@@ -133,6 +174,9 @@ def test_what_is_not_followed_is_said(built):
     assert built.tables("dlt.forge") == {"code.stars"}
     assert "`add_map` is not followed" in str(built.reasons("assets.py"))
     assert "the table water.{hidden} is not known" in str(built.reasons("infra/main.tf"))
+    assert built.reasons("copy/.dlt/config.toml") == {
+        (5, "tables and columns are named as by default, though `naming` is direct")
+    }
     assert b"hunter2" not in built.outputs()
 
 

@@ -44,7 +44,41 @@ relationship r
 DOUBLING = " ".join(f"VAR v{n + 1} = v{n} + v{n}" for n in range(60))
 FIELD = {"Measure": {"Expression": {"SourceRef": {"Source": "t"}}, "Property": "Total"}}
 VISUAL = {"prototypeQuery": {"From": [{"Name": "t", "Entity": "T"}], "Select": [FIELD]}}
+NAVIGATION = ['let s = #"SQL/h;d"{[Schema="s",Item="t"]}[Data]', "in s"]
+STRUCTURED = {"protocol": "tds", "address": {"server": "h", "database": "d"}}
+IN_JSON = {
+    "dataSources": [
+        {"type": "structured", "name": "SQL/h;d", "connectionDetails": STRUCTURED},
+        {"name": "Old", "connectionString": "Password=hunter2;Initial Catalog=d"},
+    ],
+    "tables": [
+        {
+            "name": "T",
+            "columns": [{"type": "rowNumber", "name": "N"}, {"name": "a", "sourceColumn": "b"}],
+            "measures": [
+                {"name": "Total", "expression": ["VAR n = SUM(T[a])", "RETURN n"]},
+                {"name": "Dangling", "expression": ["1 +", "[Nothing]"]},
+            ],
+            "partitions": [{"name": "p", "source": {"type": "m", "expression": NAVIGATION}}],
+        },
+        {
+            "name": "O'Neil.Ltd",
+            "columns": [
+                {"name": "a", "sourceColumn": "c"},
+                {"type": "calculated", "name": "Near", "expression": "RELATED(T[a])"},
+            ],
+            "partitions": [{"source": {"query": "SELECT * FROM s.u", "dataSource": "Old"}}],
+        },
+    ],
+    "relationships": [
+        {"fromTable": "O'Neil.Ltd", "fromColumn": "a", "toTable": "T", "toColumn": "a"}
+    ],
+    "roles": [{"name": "R", "tablePermissions": [{"name": "T", "filterExpression": "[a] = 1"}]}],
+}
+BIM = json.dumps({"model": IN_JSON}, indent=2)
 FILES = {
+    "json.SemanticModel/model.bim": BIM,
+    "plain.SemanticModel/model.bim": "left over",
     **{f"{name}.SemanticModel/definition/tables/T.tmdl": text for name, text in SPELLINGS.items()},
     "plain.SemanticModel/TMDLScripts/Draft.tmdl": "createOrReplace\n\ttable Draft\n\t\tcolumn x\n",
     "plain.SemanticModel/definition/more.tmdl": (
@@ -72,7 +106,7 @@ def lineage(project):
     return Lineage(project, "powerbi.")
 
 
-@pytest.mark.parametrize("name", SPELLINGS)
+@pytest.mark.parametrize("name", [*SPELLINGS, "json"])
 def test_every_spelling_gives_the_same(lineage, name):
     assert lineage.sources(f"{name}.t.total") == {f"{name}.t.a"}
     assert lineage.sources(f"{name}.t.a") == {"d.s.t.b"}
@@ -80,13 +114,14 @@ def test_every_spelling_gives_the_same(lineage, name):
 
 GAPS = [
     ("Board.pbix", 1, "save the file as a Power BI project (.pbip)"),
-    ("Old.SemanticModel/model.bim", 1, "save it as TMDL"),
+    ("Old.SemanticModel/model.bim", 1, "this JSON has no `model`"),
     ("Thin.Report/definition.pbir", 1, "its semantic model Far is not"),
     ("faults/model.tmdl", 2, "Unclosed: the DAX ends where a comma or ) should be"),
     ("faults/model.tmdl", 5, "there is no measure or column [Nothing]"),
     ("faults/model.tmdl", 6, "old is not a column of powerbi.faults.t"),
     ("faults/model.tmdl", 9, "neither an object nor a property"),
     ("faults/model.tmdl", 10, "from T.a to Gone.a"),
+    ("json.SemanticModel/model.bim", BIM[: BIM.index("[Nothing]")].count("\n") + 1, "[Nothing]"),
 ]
 
 
@@ -95,6 +130,16 @@ def test_each_gap_has_its_line_and_reason(lineage):
     for (_, _, reason), (_, _, wanted) in zip(lineage.gaps, GAPS, strict=True):
         assert wanted in reason
     assert lineage.sources("faults.t.good") == {"faults.t.a"}
+
+
+def test_a_model_in_json_has_its_queries_relationships_and_roles(project, lineage):
+    assert lineage.columns("json.t") == {"a", "total", "dangling"}
+    assert lineage.sources("json.o'neil_ltd.a") == {"d.s.u.c"}
+    assert lineage.deciders("json.o'neil_ltd", "join") == {"json.t.a", "json.o'neil_ltd.a"}
+    assert lineage.sources("json.r__role.t") == {"json.t.a"}
+    outputs = [path for path in (project.root / "konstruct-out").rglob("*") if path.is_file()]
+    assert outputs
+    assert not [path for path in outputs if b"hunter2" in path.read_bytes()]
 
 
 def test_a_pbix_file_is_told_how_to_become_a_project(project):

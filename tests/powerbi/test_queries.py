@@ -78,6 +78,22 @@ CASES = {
         ' from " & "sales.customers", null, [EnableFolding=true])',
         "native__sql.x",
     ),
+    "whole_table": (
+        as_x('Sql.Database("h", "DW", [Query="select [sales].[orders].* from [sales].[orders]"])'),
+        "orders.id",
+    ),
+    "narrowed": (
+        'Sql.Database("h", "DW", [Query="select * from (select id as x from sales.orders) o"])',
+        "narrowed__sql.x",
+    ),
+    "model_view": (
+        'AnalysisServices.Database("h", "Cube", [Query="SELECT * FROM $System.TMSCHEMA_KPIS"])',
+        "cube.$system.tmschema_kpis.x",
+    ),
+    "stored_function": (
+        'AzureDataExplorer.Contents("h", "logs", null){[Name="Recent"]}[Data]("hunter2", 7)',
+        "logs.recent.x",
+    ),
     # Steps
     "swap": (
         f'Table.RenameColumns({as_x(ORDERS)}, {{{{"x", "note"}}, {{"note", "x"}}}})',

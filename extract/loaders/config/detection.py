@@ -8,6 +8,7 @@ from contextlib import suppress
 from ...workspace import Workspace
 
 HEAD_BYTES = 2**18
+TERRAFORM = (".tf", ".tf.json")
 
 _DATA = (".yml", ".yaml", ".json", ".tpl", ".tftpl", ".template")
 _TEST = re.compile(r"(?:^|/)(?:(?:\w+_)?tests/|test_[^/]*\.py$|[^/]*_test\.py$|conftest\.py$)")
@@ -35,7 +36,8 @@ _TERRAFORM_SIGNS = (
         "terraform",
         b"resource",
         [
-            rb'resource"?[\s:{]+"?(?:airbyte_conn|fivetran_conn|aws_dms_replication_[tc]|databricks_pipeline)'
+            rb'(?:resource\s+"?|"(?=\w+"\s*:))'
+            rb"(?:airbyte_conn|fivetran_conn|aws_dms_replication_[tc]|databricks_pipeline)"
         ],
     ),
 )
@@ -64,7 +66,9 @@ def head(workspace: Workspace, file: str) -> bytes:
 
 def _kinds(file: str, data: bytes) -> list[str]:
     is_code = file.endswith(".py")
-    signs = _CODE_SIGNS if is_code else _TERRAFORM_SIGNS if file.endswith(".tf") else _DATA_SIGNS
+    signs = (
+        _CODE_SIGNS if is_code else _TERRAFORM_SIGNS if file.endswith(TERRAFORM) else _DATA_SIGNS
+    )
     kinds = [
         kind
         for kind, word, patterns in signs

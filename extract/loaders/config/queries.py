@@ -2,10 +2,11 @@
 
 import re
 
-from sqlglot import ErrorLevel, exp, parse_one
+from sqlglot import exp, parse_one
 from sqlglot.errors import SqlglotError
 
 from ...orchestrators.sql_text import without_secrets
+from ...sql.printing import printed, printer
 from ..syncs import Name, Sync
 
 _DIALECTS = {
@@ -69,4 +70,4 @@ def _written(tree: exp.Expr) -> str:
         for constant in function.find_all(exp.Literal) if _SECRET_FUNCTION.search(name) else ():
             if constant.is_string and len(constant.name) > 1:
                 constant.set("this", "***")
-    return tree.sql("duckdb", unsupported_level=ErrorLevel.IGNORE, comments=False)
+    return printed(tree, printer("duckdb"))

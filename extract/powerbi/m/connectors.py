@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from ...bi import sql
 from ..causes import NOT_FOLLOWED, Problem
+from ..tmdl import Item
 from .values import Catalog, Location, Sql, Value
 
 # Each connector's SQL dialect, and which of its arguments names the database.
@@ -37,6 +38,16 @@ _DATABASES: dict[str, tuple[str | None, int | None]] = {
     "Kusto.Contents": (None, 1),
     "AnalysisServices.Database": (None, 1),
     "AnalysisServices.Databases": (None, None),
+}
+# The connector that each protocol of a model's own data sources stands for.
+_PROTOCOLS = {
+    "tds": "Sql.Database",
+    "postgresql": "PostgreSQL.Database",
+    "mysql": "MySQL.Database",
+    "oracle": "Oracle.Database",
+    "teradata": "Teradata.Database",
+    "odbc": "Odbc.DataSource",
+    "ole-db": "OleDb.DataSource",
 }
 _LOCATIONS = re.compile(
     r"(Web|File|Folder|SharePoint)\.(Contents|Files|BrowserContents)|AzureStorage\.\w+"
@@ -74,6 +85,20 @@ def connect(function: str, arguments: list[Value]) -> tuple[Catalog | Location, 
         if isinstance(query, str) and re.fullmatch(r"\w+", query):
             return replace(catalog, parts=(*catalog.parts, query), is_table=True), None
     return catalog, query
+
+
+def data_source(item: Item) -> Catalog:
+    """Return what a data source of an Analysis Services model reaches."""
+    if not (details := item.first("connectiondetails")):
+        connection = item.properties.get("connectionstring", "")
+        named = re.search(r'(?i)(?:^|;)\s*(?:initial catalog|database)="?([^;"]+)', connection)
+        return Catalog("its data source", "tsql", _names(named and named[1]))
+    connector = _PROTOCOLS.get(details.properties.get("protocol", ""), "its data source")
+    dialect, at = _DATABASES.get(connector, ("", None))
+    address = details.first("address")
+    return Catalog(
+        connector, dialect, _names(at and address and address.properties.get("database"))
+    )
 
 
 def _names(name: Value) -> tuple[str, ...]:
@@ -120,3 +145,24 @@ def in_database(query: str, catalog: Catalog) -> str:
     for start in sorted(filter(None, starts), reverse=True):
         query = f"{query[:start]}{sql.quoted(catalog.parts[0], dialect)}.{query[start:]}"
     return query
+
+
+def as_sql(query: str, catalog: Catalog) -> tuple[str, Catalog]:
+    """Analysis Services takes SQL for the views that describe a model."""
+    if catalog.dialect is None and re.match(r"(?is)\s*select\b.*\bfrom\s+\[?\$system\b", query):
+        return re.sub(r"(?i)\[?\$system\b\]?", "[$system]", query), replace(catalog, dialect="tsql")
+    return query, catalog
+
+
+def whole_table(query: str, catalog: Catalog) -> Catalog | None:
+    """Return the table of a native query that is only `SELECT * FROM` it."""
+    tree = sql.parsed(query, catalog.dialect or "")
+    if not isinstance(tree, exp.Select) or len(tree.expressions) != 1:
+        return None
+    parts = (exp.Select, exp.Star, exp.Column, exp.From, exp.Table, exp.Identifier)
+    tables = list(tree.find_all(exp.Table))
+    if tree.is_star and len(tables) == 1 and all(type(node) in parts for node in tree.walk()):
+        is_narrowed = any(any(star.args.values()) for star in tree.find_all(exp.Star))
+        names = tuple(part.name for part in tables[0].parts)
+        return None if is_narrowed else replace(catalog, parts=names, is_table=True)
+    return None

@@ -149,6 +149,8 @@ class Evaluator:
                 self._shared[name] = self._shared_value(name)
         if name in self._shared:
             return self._shared[name]
+        if name in self._queries.data_sources:
+            return self._queries.data_sources[name]
         if "." not in name and not name.startswith("#"):
             self.gap(f"no step or query is called {name}", causes.UNDEFINED)
         return Builtin(name)
@@ -219,8 +221,12 @@ class Evaluator:
     def call(self, function: Value, arguments: list[Value]) -> Value:
         if isinstance(function, Closure):
             return self._invoke(function, arguments)
+        if isinstance(function, Catalog) and function.is_table:
+            # A function that is stored in the database is a source, as a view there is.
+            read = columns_in(sql_of(arguments))
+            return Sql(sql.call("M_APPLY", read)) if read else function
         if isinstance(function, Catalog) and arguments:  # as Databricks.Query gives
-            return self._native(function, arguments[0])
+            return self.native(function, arguments[0])
         if not isinstance(function, Builtin):
             return Sql(sql.call("M_APPLY", map(sql_of, [function, *arguments])))
         try:
@@ -255,12 +261,12 @@ class Evaluator:
         if name in library.MAKERS:
             return library.MAKERS[name](self, *arguments)
         if name == "Value.NativeQuery":
-            return self._native(first, arguments[1])
+            return self.native(first, arguments[1])
         if connectors.fetches(name):
             if read := columns_in(sql_of(arguments)):
                 return Sql(sql.call(name.replace(".", "_"), read))
             place, query = connectors.connect(name, arguments)
-            return place if query is None else self._native(place, query)
+            return place if query is None else self.native(place, query)
         if isinstance(first, Location):
             return first  # It is parsed as CSV, a workbook or JSON, or buffered.
         if name == "Table.ColumnNames" and isinstance(first, Step) and not first.is_open:
@@ -304,23 +310,27 @@ class Evaluator:
         step.fallback = lambda column: table.ref(column) if table.is_open else "M_UNKNOWN()"
         return step
 
-    def _unknown(self, reason: str) -> Step:
-        self.gap(reason)
+    def _unknown(self, reason: str, cause: Cause = causes.NOT_FOLLOWED) -> Step:
+        self.gap(reason, cause)
         step = self.step()
         step.fallback = lambda _: "M_UNKNOWN()"
         return step
 
-    def _native(self, catalog: Value, query: Value) -> Step:
+    def native(self, catalog: Value, query: Value) -> Step:
         if not isinstance(catalog, Catalog):
             return self._unknown("a native query is run on something that is not known")
+        text = query.outline if isinstance(query, Sql) else query
+        if not isinstance(text, str):
+            return self._unknown("a native query is known only when the data is refreshed")
+        text, catalog = connectors.as_sql(text.replace("\r\n", "\n").replace("\r", "\n"), catalog)
         if catalog.dialect is None:
-            return self._unknown(f"the query that {catalog.connector} is given is not SQL")
-        if not isinstance(query, str):
-            if not isinstance(query, Sql) or not query.outline:
-                return self._unknown("a native query is known only when the data is refreshed")
+            reason = f"the query that {catalog.connector} is given is not SQL"
+            return self._unknown(reason, causes.NOT_SQL)
+        if isinstance(query, Sql):
             self.gap("a part of a native query is known only when the data is refreshed")
-            query = query.outline
-        text = connectors.in_database(query.replace("\r\n", "\n").replace("\r", "\n"), catalog)
+        text = connectors.in_database(text, catalog)
+        if whole := connectors.whole_table(text, catalog):
+            return self.table(whole)
         id = self._queries.native(self.query, self._line, text, catalog.dialect)
         return Source(self.query, self._label, self._line, sql.table(id))
 

@@ -1,13 +1,14 @@
 """The M queries of one semantic model. One that others read is a relation of its own."""
 
-from collections.abc import Callable
 from functools import cache
 
 from ...bi.output import Output
 from ...bi.sql import Text
 from .. import causes
 from ..causes import Problem
+from ..model import Model
 from ..tmdl import Item
+from .connectors import data_source
 from .evaluator import Evaluator
 from .parser import parse
 from .steps import Query, Step
@@ -17,10 +18,11 @@ from .values import Failure, Scope, Value
 class Queries:
     """`definitions` holds, by name, each shared expression and the M of each table."""
 
-    def __init__(self, definitions: dict[str, Item], id: Callable[[str], str], output: Output):
+    def __init__(self, definitions: dict[str, Item], model: Model, output: Output):
         self.definitions = definitions
+        self.data_sources = {item.name: data_source(item) for item in model.all("datasource")}
         self.output = output
-        self._id = id
+        self._id = model.id
         self._parse = cache(parse)
         self._tables: dict[str, tuple[Query, Step] | None] = {}
         self._natives: dict[tuple[str, str], str] = {}

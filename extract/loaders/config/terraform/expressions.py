@@ -11,9 +11,10 @@ from typing import Any, Protocol
 import yaml
 from lark import Token
 
+from ....dbt.documents import line_of
 from ....python.text import hole
 from .functions import FUNCTIONS
-from .syntax import Node, has_token, parse_expression, parts, spelled
+from .syntax import Json, Node, has_token, parse_expression, parts, spelled
 from .values import (
     MAX_ITEMS,
     FileText,
@@ -60,15 +61,30 @@ class Scope:
     def with_names(self, names: Mapping[str, Any]) -> "Scope":
         return Scope(self.module, {**self._names, **names})
 
-    def value(self, node: Node) -> Any:
+    def value(self, node: Node | Json) -> Any:
         self.module.spend()
         try:
-            found = self._value(node, parts(node))
+            found = (
+                self._json(node.value) if isinstance(node, Json) else self._value(node, parts(node))
+            )
         except (*_MISTAKES, yaml.YAMLError):
             return hole("value")
         if isinstance(found, list | str) and len(found) > 100 * MAX_ITEMS:
             raise TooLarge
         return found
+
+    def _json(self, given: Any) -> Any:
+        if isinstance(given, dict):
+            keys = (key for key in given if key != "//")
+            makers = {self.template(str(k)): partial(self.value, Json(given[k])) for k in keys}
+            return Lazy(makers, line_of(given))
+        if isinstance(given, list):
+            return [self.value(Json(item)) for item in given]
+        if not isinstance(given, str):
+            return given
+        # A string that is one interpolation has that value, whatever its type.
+        node = parse_expression(given[2:-1]) if given[:2] + given[-1:] == "${}" else None
+        return self.value(node) if node else self.template(given)
 
     def _value(self, node: Node, inner: list[Node]) -> Any:
         match node.data:

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from ....python.text import hole
-from ..detection import head
+from ..detection import TERRAFORM, head
 from ..files import ConfigFiles
 from ..values import is_secret, merged
 from .expressions import Scope, entries_of
@@ -19,7 +19,7 @@ MAX_STEPS = 2_000_000
 MAX_DEPTH = 8
 MAX_INSTANCES = 1000
 
-_LOCAL_SOURCE = re.compile(rb'\bsource\s*=\s*"(\.[^"\n]*)"')
+_LOCAL_SOURCE = re.compile(rb'\bsource"?\s*[=:]\s*"(\.[^"\n]*)"')
 _Makers = Mapping[str, Callable[[], Any]]
 
 
@@ -35,9 +35,9 @@ class Configuration:
         self._callers = defaultdict(set)
         for file in configs.workspace.files:
             folder = posixpath.dirname(file)
-            if file.endswith((".tf", ".tfvars", ".tfvars.json")):
+            if file.endswith((*TERRAFORM, ".tfvars", ".tfvars.json")):
                 self._by_folder[folder].append(file)
-            if file.endswith(".tf"):
+            if file.endswith(TERRAFORM):
                 for source in _LOCAL_SOURCE.findall(head(configs.workspace, file)):
                     self._callers[joined(folder, source.decode(errors="replace"))].add(folder)
         self.folders = {posixpath.dirname(file) for file in wanted}
@@ -51,7 +51,7 @@ class Configuration:
 
     def blocks(self, folder: str) -> list[Block]:
         if folder not in self._blocks:
-            files = [file for file in self._by_folder[folder] if file.endswith(".tf")]
+            files = [file for file in self._by_folder[folder] if file.endswith(TERRAFORM)]
             self._blocks[folder] = [b for f in files for b in parse_file(self.configs, f).blocks]
         return self._blocks[folder]
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import copy
-import posixpath
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from ....python import objects
@@ -21,6 +21,7 @@ from ....python.values import (
     flattened,
     options,
 )
+from .settings import Settings
 
 _UNCHANGING = ("add_limit", "parallelize", "add_metrics", "bind", "clone", "add_step")
 
@@ -120,17 +121,20 @@ class Pipeline(Model):
     name: str
     dataset: str
     place: Place
+    # `dataset_name_layout`, with `%s` for a dataset's own name.
+    layout: str = "%s"
     # Each source that is run, with the dataset that it goes to.
     runs: list[tuple[Source, str, Place]] = field(default_factory=list)
 
     def attribute(self, name: str) -> Any:
         if name in ("run", "extract"):
             return Native(self.run)
-        return {"pipeline_name": self.name, "dataset_name": self.dataset}.get(name, PASS)
+        dataset = self.layout.replace("%s", self.dataset)
+        return {"pipeline_name": self.name, "dataset_name": dataset}.get(name, PASS)
 
     def run(self, call: Call, data: Any = None) -> Any:
         data = call.get(0, "data") if data is None else data
-        dataset = name_of(call.kwargs.get("dataset_name"), self.dataset)
+        dataset = self.layout.replace("%s", name_of(call.kwargs.get("dataset_name"), self.dataset))
         table = name_of(call.kwargs.get("table_name"))
         for given in options(data):
             items = [item for item in flattened(given) if isinstance(item, Source | Resource)]
@@ -147,9 +151,14 @@ class Pipeline(Model):
 
 
 class Dlt(Library):
-    def __init__(self, ev: Evaluator) -> None:
+    def __init__(self, ev: Evaluator, settings: Settings) -> None:
         self._ev = ev
+        self._settings = settings
         self.pipelines: list[Pipeline] = []
+
+    def item(self, owner: Unknown, key: str) -> Any:
+        found = self._settings.get(key) if owner.path == "dlt.config" else None
+        return PASS if found is None else found
 
     def call(self, callee: Unknown, call: Call) -> Any:
         name, path = callee.last, callee.path
@@ -157,6 +166,8 @@ class Dlt(Library):
             return self._run_by_orchestrator(call)
         if callee.package != "dlt" or "()" in path:
             return PASS
+        if path == "dlt.config.get" and isinstance(key := call.get(0, "field"), str):
+            return self.item(callee.parent, key)
         if path in ("dlt.pipeline", "dlt.run"):
             pipeline = self._pipeline(call if name == "pipeline" else replace(call, args=[]))
             return pipeline if name == "pipeline" else pipeline.run(call)
@@ -172,10 +183,14 @@ class Dlt(Library):
         return PASS
 
     def _pipeline(self, call: Call) -> Pipeline:
-        script = posixpath.splitext(posixpath.basename(call.place.file))[0]
-        name = name_of(call.get(0, "pipeline_name"), f"dlt_{script}")
-        dataset = name_of(call.kwargs.get("dataset_name"), f"{name}_dataset")
-        self.pipelines.append(Pipeline(name, dataset, call.place))
+        script = PurePosixPath(call.place.file).stem
+        setting = self._settings.of_pipeline
+        name = name_of(
+            call.get(0, "pipeline_name") or setting("", "pipeline_name"), f"dlt_{script}"
+        )
+        given = call.get(5, "dataset_name") or setting(name, "dataset_name")
+        layout = name_of(setting(name, "dataset_name_layout"), "%s")
+        self.pipelines.append(Pipeline(name, name_of(given, f"{name}_dataset"), call.place, layout))
         return self.pipelines[-1]
 
     def _run_by_orchestrator(self, call: Call) -> Any:
@@ -198,9 +213,17 @@ class Dlt(Library):
         own = objects.function_of(function)
         name = name_of(call.kwargs.get("name"), own.name if own else "source")
 
+        path = PurePosixPath(call.place.file)
+        module = path.parent.name if path.stem == "__init__" else path.stem
+        section = name_of(call.kwargs.get("section"), module)
+
+        def configured(parameter: str) -> Any:
+            found = self._settings.of_source(section, name, parameter)
+            return PASS if found is None else found
+
         def make(given: Call) -> Source:
             source = Source(name, {})
-            for item in flattened(self._ev.run_later(function, given)):
+            for item in flattened(self._ev.run_later(function, given, configured)):
                 if isinstance(item, Source):
                     source.resources |= item.resources
                     source.is_open |= item.is_open
@@ -221,12 +244,17 @@ class Dlt(Library):
     def _built_in(self, name: str, call: Call) -> Any:
         """The sources that come with dlt. Their credentials are never looked at."""
         if name in ("sql_table", "sql_database"):
-            schema = name_of(call.get(2 if name == "sql_table" else 1, "schema"))
-            if name == "sql_table":
-                return Resource(
-                    name_of(call.get(1, "table"), hole("table")), call.place, schema=schema
+
+            def argument(position: int, key: str) -> Any:
+                return call.get(position, key) or self._settings.of_source(
+                    "sql_database", name, key
                 )
-            given = flattened(call.get(3, "table_names"))
+
+            schema = name_of(argument(2 if name == "sql_table" else 1, "schema"))
+            if name == "sql_table":
+                table = name_of(argument(1, "table"), hole("table"))
+                return Resource(table, call.place, schema=schema)
+            given = flattened(argument(3, "table_names"))
             tables = [table for table in given if isinstance(table, str)]
             resources = {table: Resource(table, call.place, schema=schema) for table in tables}
             return Source(name, resources, not tables or len(tables) < len(given), schema=schema)

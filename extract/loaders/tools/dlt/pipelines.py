@@ -15,6 +15,7 @@ from ...syncs import Name, Stream, Sync, Wildcard, is_given
 from .library import Dlt, Pipeline, Resource, Source
 from .naming import SEPARATOR, Shape, stream_of, table_name
 from .schemas import Schema
+from .settings import Settings
 
 # These say how a system is read, and not which.
 _GENERIC = ("sql_database", "rest_api", "filesystem", "source")
@@ -29,7 +30,7 @@ def read_pipelines(
     used: list[Schema] = []
     for file in entries:
         ev = Evaluator(files)
-        ev.libraries.append(library := Dlt(ev))
+        ev.libraries.append(library := Dlt(ev, Settings(configs, file)))
         _evaluate(ev, file)
         for pipeline in library.pipelines:
             for source, dataset, place in pipeline.runs:
