@@ -8,6 +8,8 @@ from duckdb import DuckDBPyConnection
 
 from .datalog import derivation, loading
 from .datalog.engines.tables import listed, literal, unnested
+from .datalog.evaluation import stored_tables
+from .datalog.library import library
 from .datalog.patching import Patch
 from .extraction import Extracted
 from .store import FORMAT_VERSION
@@ -34,7 +36,8 @@ def fill(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> N
     own = loading.packed_parts(extracted.parts)
     connection.execute(f"""
         CREATE TABLE konstruct_build AS FROM (VALUES
-            ('format_version', '{FORMAT_VERSION}'), ('engine', {literal(engine)}), ('content', '')
+            ('format_version', '{FORMAT_VERSION}'), ('engine', {literal(engine)}),
+            ('content', ''), ('empty_tables', '')
         ) t(key, value);
         COMMENT ON TABLE konstruct_build IS 'The format version, and how this was built.';
         CREATE TABLE konstruct_parts (statement VARCHAR, prefix VARCHAR, key VARCHAR);
@@ -44,6 +47,7 @@ def fill(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> N
     del shared, own
     extracted.release()
     derivation.derive(connection, engine)
+    _record_empty_tables(connection)
 
 
 def patch(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> Patch:
@@ -63,7 +67,14 @@ def patch(connection: DuckDBPyConnection, extracted: Extracted, engine: str) -> 
     extracted.release()
     patching = Patch(connection, engine, prefixes, part_tables)
     patching.apply(gone, fresh, own, {name: shared.get(name, ()) for name in differing})
+    _record_empty_tables(connection)
     return patching
+
+
+def _record_empty_tables(connection: DuckDBPyConnection) -> None:
+    sizes = derivation.sizes_of(connection, stored_tables(library()))
+    empty = literal(" ".join(sorted(name for name, size in sizes.items() if not size)))
+    connection.execute(f"UPDATE konstruct_build SET value = {empty} WHERE key = 'empty_tables'")
 
 
 def _record(

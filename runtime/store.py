@@ -12,7 +12,7 @@ from weakref import WeakSet
 import duckdb
 
 from .datalog.engines.tables import listed
-from .datalog.evaluation import ask
+from .datalog.questions import Questions
 from .names import Names
 
 FORMAT_VERSION = 1
@@ -80,7 +80,19 @@ class Store:
 
     def ask(self, query: str, **inputs: Sequence[tuple[str, ...]]) -> dict[str, list[Any]]:
         """Run one of the shipped queries."""
-        return ask(self.connection, query, inputs)
+        return self._questions.ask(query, inputs)
+
+    @cached_property
+    def _questions(self) -> Questions:
+        return Questions(self.connection, set(self.about["empty_tables"].split()))
+
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """The kind of each node that is not a column."""
+        query = """
+            SELECT id, kind FROM relation UNION ALL SELECT test, 'test' FROM data_test
+            UNION ALL SELECT id, 'task' FROM task"""
+        return dict(self.rows(query))
 
     def supplied(self, relation: str) -> Sequence[tuple[Any, ...]]:
         """Return the rows of a library relation that is tagged `@supplied`."""

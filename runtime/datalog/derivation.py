@@ -76,6 +76,11 @@ def scratch(connection: DuckDBPyConnection) -> Iterator[None]:
         connection.execute(f"DETACH {SCRATCH}")
 
 
+def sizes_of(connection: DuckDBPyConnection, tables: Tables) -> dict[str, int]:
+    counts = [f"SELECT {literal(name)}, count(*) FROM {table}" for name, table in tables.items()]
+    return dict(connection.execute(union_all(counts)).fetchall())
+
+
 def derive_some(
     connection: DuckDBPyConnection,
     engine: str,
@@ -86,8 +91,7 @@ def derive_some(
 ) -> None:
     """Derive the `wanted` relations, and `keep` each that may have rows. Needs `scratch`."""
     # Each query costs milliseconds even on no rows, and most projects lack many kinds of fact.
-    counts = [f"SELECT {literal(name)}, count(*) FROM {table}" for name, table in given.items()]
-    sizes = dict(connection.execute(union_all(counts)).fetchall())
+    sizes = sizes_of(connection, given)
     program = able_to_fire(program, [name for name, size in sizes.items() if size])
     heads = {rule.head.relation for rule in program.rules}
     outputs = [name for name in wanted if name in heads]

@@ -6,27 +6,12 @@ from duckdb import DuckDBPyConnection
 
 from .engines import embedded
 from .engines.choice import choose_engine
-from .engines.tables import Tables, load_scratch, quoted, sorted_rows
+from .engines.tables import Tables, load_scratch, quoted
 from .errors import DatalogError
 from .language.syntax import Program, Row
-from .library import query
 from .limits import Limits
 
 Inputs = Mapping[str, Sequence[Row]]
-
-
-def ask(
-    connection: DuckDBPyConnection, name: str, inputs: Inputs | None = None, engine: str = "duckdb"
-) -> dict[str, list[Row]]:
-    """The sorted rows of each `.output` of queries/`name`.dl. `connection` may be read-only."""
-    # A cursor has its own temporary tables, which go when it closes.
-    with connection.cursor() as cursor:
-        program = query(cursor, name)
-        outputs = program.output_names
-        tables = evaluate(cursor, program, inputs or {}, outputs, engine)
-        return {
-            each: sorted_rows(cursor, program.relations[each], tables[each]) for each in outputs
-        }
 
 
 def evaluate(
@@ -48,12 +33,15 @@ def evaluate(
         from .engines import souffle
 
         return souffle.evaluate(connection, program, given, wanted, limits)
-    lazy = [
+    return embedded.evaluate(connection, program, given, lazy_relations(program, wanted))
+
+
+def lazy_relations(program: Program, wanted: Collection[str]) -> list[str]:
+    return [
         name
         for name, each in program.relations.items()
         if each.in_library and name not in wanted and "costly" not in each.tags
     ]
-    return embedded.evaluate(connection, program, given, lazy)
 
 
 def stored_tables(program: Program) -> dict[str, str]:

@@ -38,32 +38,27 @@ def is_library(path: Path) -> bool:
     return path.resolve().is_relative_to(_folder("rules").resolve())
 
 
-def _is_built(path: Path) -> bool:
-    """Whether a file of rules/ is one that library.dl includes."""
-    return not {"places.dl", "ontology.dl", "ontology"} & {*path.resolve().parts[-2:]}
+def _checked(path: Path, scope: Program | None = None) -> Program:
+    """The file and what it includes, but for the files whose declarations are in `scope`."""
+    from .language.checker import check
+    from .language.reader import read_program, read_text
+
+    if scope is None:
+        return check(read_program(read_text(path), path, lambda _: False))
+    declared = [*scope.relations.values(), *scope.types.values()]
+    known = {Path(file).resolve() for file in {each.place.file for each in declared}}
+    known.add(library_path().resolve())
+    return check(read_program(read_text(path), path, lambda file: file.resolve() in known), scope)
 
 
-def _checked(
-    path: Path,
-    in_scope: Callable[[], Program] | None = None,
-    is_read: Callable[[Path], bool] = is_library,
-    kept: Callable[[Program], Program] = lambda program: program,
-) -> Program:
-    def read() -> Program:
-        from .language.checker import check
-        from .language.reader import read_program, read_text
-
-        if in_scope is None:
-            return check(read_program(read_text(path), path, lambda _: False))
-        return kept(check(read_program(read_text(path), path, is_read), in_scope()))
-
+def _kept(path: Path, read: Callable[[], Program]) -> Program:
     return cached(f"{path.parent.name}-{path.stem}", _fingerprint(), Program, read)
 
 
 @cache
 def rules() -> Program:
     """The library as a build runs it, from extracted facts to stored relations."""
-    program = _checked(library_path())
+    program = _kept(library_path(), lambda: _checked(library_path()))
     for rule in program.rules:
         if rule.head.relation in program.input_names:
             raise DatalogError("A relation is extracted or derived, never both.", rule.head.place)
@@ -88,7 +83,8 @@ def library() -> Program:
 @cache
 def library_with_places() -> Program:
     """The library and rules/on_demand.dl: where each fact is written, and the ontology."""
-    program = _checked(_folder("rules") / "on_demand.dl", library, _is_built)
+    path = _folder("rules") / "on_demand.dl"
+    program = _kept(path, lambda: _checked(path, library()))
     for name, each in program.relations.items():
         program.relations[name] = replace(each, in_library=True)
     return program
@@ -99,10 +95,11 @@ def query_path(name: str) -> Path:
 
 
 def _read_query(name: str) -> Program:
-    def needed(program: Program) -> Program:
+    def read() -> Program:
+        program = _checked(query_path(name), library())
         return needed_for(program, [*program.output_names, *program.input_names])
 
-    return _checked(query_path(name), library, kept=needed)
+    return _kept(query_path(name), read)
 
 
 _queries: dict[str, Program] = {}

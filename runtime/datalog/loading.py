@@ -1,23 +1,17 @@
 """Extracted facts as tables."""
 
-import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
-from pathlib import Path
 from typing import Protocol
 
 import msgspec
 from duckdb import DuckDBPyConnection
 
-from .engines.tables import column_types, literal, no_rows, quoted, refuse_misfits, typed_fields
+from .engines.tables import column_types, quoted, refuse_misfits, unpacking
 from .evaluation import Inputs, refuse_unknown_inputs
 from .language.syntax import Declaration
 from .library import rules
-
-# Up to this many bytes, text in the query is quicker than a file.
-_FEW_BYTES = 20_000
 
 # Each relation's rows, as pieces of text with a JSON list on each line.
 Packed = Mapping[str, Sequence[bytes]]
@@ -62,29 +56,6 @@ def digests(facts: Packed) -> dict[str, str]:
         name: blake2b(b"".join(pieces), digest_size=16).hexdigest()
         for name, pieces in facts.items()
     }
-
-
-@contextmanager
-def unpacking(declaration: Declaration, pieces: Sequence[bytes]) -> Iterator[str]:
-    """A query that gives each row once, for as long as the context lasts."""
-    size = sum(map(len, pieces))
-    select = f"SELECT DISTINCT {typed_fields(declaration)} FROM"
-    if not size:
-        yield no_rows(declaration)
-    elif size <= _FEW_BYTES:
-        rows = b"".join(pieces).rstrip().replace(b"\n", b",").decode()
-        lists = f"""from_json({literal(f"[{rows}]")}, '[["VARCHAR"]]')"""
-        yield f"{select} (SELECT unnest({lists}) AS row)"
-    else:
-        with tempfile.TemporaryDirectory(prefix="konstruct-") as folder:
-            path = Path(folder, "rows.json")
-            with path.open("wb") as file:
-                file.writelines(pieces)
-            yield (
-                f"{select} read_json({literal(str(path))}, format = 'newline_delimited', "
-                "records = false, columns = {row: 'VARCHAR[]'}, "
-                f"maximum_object_size = {min(size + 1024, 2**26)})"
-            )
 
 
 def creating(declaration: Declaration, query: str, what: str = "TABLE", name: str = "") -> str:

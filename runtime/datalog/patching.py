@@ -11,13 +11,13 @@ from duckdb import DuckDBPyConnection
 from msgspec.structs import replace
 
 from .derivation import SCRATCH, add_rows, derive_some, derived_names, scratch
-from .engines.tables import listed, quoted, scratch_name
+from .engines.tables import listed, quoted, scratch_name, unpacking
 from .engines.tasks import Task, run_tasks
-from .evaluation import ask
 from .language.strata import dependencies, needed_for, reachable
 from .language.syntax import Attribute
 from .library import rules
-from .loading import Packed, append, creating, unpacking
+from .loading import Packed, append, creating
+from .questions import Questions
 
 # The types of id that start with the prefix of their statement.
 _PREFIXED = ("Scope", "Input", "Expression")
@@ -110,7 +110,7 @@ class Patch:
         spreading: set[str] = set()
         while self._is_traceable:
             inputs = {"touched": _rows(self._touched), "spreading": _rows(spreading)}
-            found = ask(self._connection, "slice", inputs)
+            found = Questions(self._connection).ask("slice", inputs)
             reach = {name: [str(value) for (value,) in rows] for name, rows in found.items()}
             if len(reach["context_statement"]) > _MOST * len(self._prefixes):
                 break

@@ -13,8 +13,9 @@ from ..language.syntax import FLOAT, NUMBER, SYMBOL, Declaration, Row, Value
 
 SQL_TYPES = {SYMBOL: "VARCHAR", NUMBER: "BIGINT", FLOAT: "DOUBLE"}
 _PYTHON_TYPES: dict[str, tuple[type, ...]] = {SYMBOL: (str,), NUMBER: (int,), FLOAT: (int, float)}
-# Up to this many rows, literals are quicker than a file.
+# Up to this many rows, literals are quicker than JSON. Up to this many bytes, it needs no file.
 _FEW_ROWS = 200
+_FEW_BYTES = 20_000
 _FEW_VALUES = 4
 
 # The SQL name of the table or view that holds each relation.
@@ -69,7 +70,7 @@ def _cast(declaration: Declaration, values: Sequence[str]) -> str:
     return ", ".join(map("{}::{}".format, values, column_types(declaration)))
 
 
-def typed_fields(declaration: Declaration) -> str:
+def _typed_fields(declaration: Declaration) -> str:
     """The attributes, from a list of texts called `row`."""
     places = range(1, len(declaration.attributes) + 1)
     return _cast(declaration, [f"coalesce(row[{place}], error('null'))" for place in places])
@@ -99,23 +100,39 @@ def selecting(declaration: Declaration, rows: Sequence[Row]) -> Iterator[str]:
         yield literal_rows(declaration, dict.fromkeys(rows))
         return
 
-    import tempfile
-
     import duckdb
 
-    with tempfile.TemporaryDirectory(prefix="konstruct-") as folder:
-        path = Path(folder, "rows.json")
-        try:
-            size = path.write_bytes(msgspec.json.Encoder().encode_lines(rows))
+    try:
+        with unpacking(declaration, [msgspec.json.Encoder().encode_lines(rows)]) as query:
+            yield query
+    except (duckdb.Error, TypeError, UnicodeError):
+        refuse_misfits(declaration, rows)
+        raise
+
+
+@contextmanager
+def unpacking(declaration: Declaration, pieces: Sequence[bytes]) -> Iterator[str]:
+    """The same, of rows that are lines of JSON."""
+    size = sum(map(len, pieces))
+    select = f"SELECT DISTINCT {_typed_fields(declaration)} FROM"
+    if not size:
+        yield no_rows(declaration)
+    elif size <= _FEW_BYTES:
+        rows = b"".join(pieces).rstrip().replace(b"\n", b",").decode()
+        lists = f"""from_json({literal(f"[{rows}]")}, '[["VARCHAR"]]')"""
+        yield f"{select} (SELECT unnest({lists}) AS row)"
+    else:
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="konstruct-") as folder:
+            path = Path(folder, "rows.json")
+            with path.open("wb") as file:
+                file.writelines(pieces)
             yield (
-                f"SELECT DISTINCT {typed_fields(declaration)} "
-                f"FROM read_json({literal(str(path))}, "
-                "format = 'newline_delimited', records = false, columns = {row: 'VARCHAR[]'}, "
+                f"{select} read_json({literal(str(path))}, format = 'newline_delimited', "
+                "records = false, columns = {row: 'VARCHAR[]'}, "
                 f"maximum_object_size = {min(size + 1024, 2**26)})"
             )
-        except (duckdb.Error, TypeError, UnicodeError):
-            refuse_misfits(declaration, rows)
-            raise
 
 
 def refuse_misfits(declaration: Declaration, rows: Iterable[Row]) -> None:
@@ -134,18 +151,20 @@ def _misfit(declaration: Declaration, row: Row) -> DatalogError:
     return DatalogError(f"The row {row!r} does not fit `{declaration.name}({attributes})`.")
 
 
-def create_scratch(connection: DuckDBPyConnection, declaration: Declaration, query: str) -> str:
+def create_scratch(
+    connection: DuckDBPyConnection, declaration: Declaration, query: str, name: str = ""
+) -> str:
     """Keep the rows of `query` in a new temporary table, and return its name."""
-    name = scratch_name(declaration.name)
+    name = name or scratch_name(declaration.name)
     connection.execute(f"CREATE TEMP TABLE {name}({', '.join(positions(declaration))}) AS {query}")
     return name
 
 
 def load_scratch(
-    connection: DuckDBPyConnection, declaration: Declaration, rows: Sequence[Row]
+    connection: DuckDBPyConnection, declaration: Declaration, rows: Sequence[Row], name: str = ""
 ) -> str:
     with selecting(declaration, rows) as query:
-        return create_scratch(connection, declaration, query)
+        return create_scratch(connection, declaration, query, name)
 
 
 def sorted_rows(connection: DuckDBPyConnection, declaration: Declaration, table: str) -> list[Row]:
