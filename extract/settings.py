@@ -85,6 +85,9 @@ def read_settings(root: Path) -> Settings:
         table = tomllib.loads((root / SETTINGS_FILE).read_text("utf-8-sig"))
         return _settings(table, root)
     except (FileNotFoundError, NotADirectoryError):
+        for path in root.glob("[kK.]*"):
+            if path.name.lower().lstrip(".") in (SETTINGS_FILE, f"{SETTINGS_FILE}.txt"):
+                raise InputError(f"{path.name} is not read. Name it {SETTINGS_FILE}.") from None
         return Settings()
     except UnicodeDecodeError:
         raise InputError(f"{SETTINGS_FILE} is not UTF-8. Save it as UTF-8.") from None

@@ -5,27 +5,28 @@ import shutil
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import msgspec
-from duckdb import DuckDBPyConnection
 
 from . import extraction, filling
 from .answers.listing import showcase, summary
 from .datalog import choose_engine
+from .datalog.engines.tasks import Task, run_tasks
 from .errors import KonstructError
 from .extraction import OUTPUT_FOLDER, Extracted, Inputs, Progress
 from .freshness import (
+    GRAPH_FILE,
     OUTPUTS,
     PAGE_FILE,
+    REPORT_FILE,
     STATE_FILE,
     STORE_FILE,
     Options,
@@ -113,8 +114,13 @@ def _build(root: Path, options: Options, full: bool, progress: Progress) -> Stat
 
 def read(root: Path, options: Options, connect: bool) -> Inputs:
     """Return what the readers find. With `connect`, they first ask the remote warehouses."""
-    settings, last = replace(settings_for(root, options), connect=connect), _last_state(root)
-    cache = _read_cache(root / OUTPUT_FOLDER / CACHE_FILE, last) if last else {}
+    settings, out = replace(settings_for(root, options), connect=connect), root / OUTPUT_FOLDER
+    cache = {}
+    if (out / STATE_FILE).exists():
+        # A folder that cannot be written cannot be locked, and its cache only saves time.
+        with suppress(OSError), outputs_held(out):
+            if last := _last_state(root):
+                cache = _read_cache(out / CACHE_FILE, last)
     return extraction.read_repository(extraction.workspace(root, settings), settings, cache)
 
 
@@ -130,23 +136,17 @@ def _write_outputs(
             changed, dirty = set(GRAPH_TABLES), None
             (draft / PAGE_FILE).unlink(missing_ok=True)
         progress("Writing", 0, 0)
-        with ThreadPoolExecutor(2) as beside:
-            others = [beside.submit(_on_cursor, connection, methodcaller("execute", "CHECKPOINT"))]
-            if "graph.json" not in kept or not changed.isdisjoint(GRAPH_TABLES):
-                writing = partial(write_graph, path=draft / "graph.json")
-                others.append(beside.submit(_on_cursor, connection, writing))
+        tasks = {STORE_FILE: Task(methodcaller("execute", "CHECKPOINT"))}
+        if GRAPH_FILE not in kept or not changed.isdisjoint(GRAPH_TABLES):
+            tasks[GRAPH_FILE] = Task(partial(write_graph, path=draft / GRAPH_FILE))
+        with ThreadPoolExecutor(1) as beside:
+            others = beside.submit(run_tasks, connection.cursor(), tasks)
             store = Store(connection)
             write_page(store, draft / PAGE_FILE, draft.parents[1].name, changed, dirty)
             built, column = summary(store), showcase(store)
-            write_report(store, built, draft / "REPORT.md")
-            for other in others:
-                other.result()
+            write_report(store, built, draft / REPORT_FILE)
+            others.result()
         return built, column and store.short(column), store.about["content"]
-
-
-def _on_cursor(connection: DuckDBPyConnection, work: Callable[[DuckDBPyConnection], Any]) -> None:
-    with connection.cursor() as cursor:
-        work(cursor)
 
 
 def _flush(path: Path) -> None:
@@ -165,7 +165,7 @@ def _last_state(root: Path) -> State | None:
 def _copy_outputs(root: Path, draft: Path, last: State) -> set[str]:
     """Copy what a patch starts from, and return the names of the copies that are sound."""
     kept = set()
-    for name in (STORE_FILE, "graph.json", PAGE_FILE):
+    for name in (STORE_FILE, GRAPH_FILE, PAGE_FILE):
         path = root / OUTPUT_FOLDER / name
         with suppress(FileNotFoundError):
             shutil.copy2(path, draft / name)

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 STORE_FILE = "facts.duckdb"
 STATE_FILE = "state.msgpack"
 PAGE_FILE = "graph.html"
-OUTPUTS = (STORE_FILE, "graph.json", PAGE_FILE, "REPORT.md")
+GRAPH_FILE = "graph.json"
+REPORT_FILE = "REPORT.md"
+OUTPUTS = (STORE_FILE, GRAPH_FILE, PAGE_FILE, REPORT_FILE)
 
 # Adding or removing a file of these kinds cannot change a build.
 _NEVER_READ = (".log", ".txt", ".png", ".jpg", ".svg", ".pdf", ".html", ".sarif", ".patch", ".dl")

@@ -79,9 +79,8 @@ class Project:
         # The stamp of the state's file, and what it held.
         self._read: tuple[str, State | None] = "", None
         self._progress: Progress = lambda *_: None
-        # A project in memory has no files to read again, or to keep verifications in.
+        # A project in memory has no files to read again.
         self._read_sql: Callable[[], Inputs] | None = None
-        self._verified: list[CheckedModel] = []
 
     @classmethod
     def from_sql(
@@ -240,8 +239,7 @@ class Project:
         inputs = asked or self._inputs(self._options, connect=False)
         found = with_room(lambda: run.verify(store, inputs, request, self._progress))
         if self._is_in_memory:
-            self._verified = found.models + record.not_replaced(store, self._verified, found)
-            store.verified = self._verified
+            store.verified = found.models + record.not_replaced(store, store.verified, found)
         else:
             with_room(lambda: record.write(self.root, store, found))
         return found
@@ -382,7 +380,7 @@ class Project:
         """Return all that `verify` has recorded, of which `record.current` still holds."""
         from .verify.record import recorded
 
-        return self._verified if self._is_in_memory else recorded(self.root)
+        return self._answering.verified if self._is_in_memory else recorded(self.root)
 
     def _inputs(self, options: Options, connect: bool) -> Inputs:
         from .build import read

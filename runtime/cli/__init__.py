@@ -50,6 +50,15 @@ _HEADINGS = {
 _CLOSED_PIPE = 141
 
 
+def _enter(context: click.Context, _: click.Parameter, folder: str | None) -> None:
+    if folder:
+        context.obj = context.obj / folder
+
+
+# People also write `-C` after the command, where every other option goes.
+_LATE_FOLDER = click.Option(["-C", "late_folder"], callback=_enter, expose_value=False, hidden=True)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -59,7 +68,10 @@ class _Commands(click.Group):
             return None
         module = import_module(f".{COMMANDS[cmd_name]}", __name__)
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
-        return next(command for command in commands if command.name == cmd_name)
+        command = next(command for command in commands if command.name == cmd_name)
+        if _LATE_FOLDER not in command.params:
+            command.params.append(_LATE_FOLDER)
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -10,7 +10,7 @@ import click
 from ..datalog import ENGINES
 from ..errors import KonstructError
 from ..extraction import OUTPUT_FOLDER
-from ..freshness import PAGE_FILE
+from ..freshness import PAGE_FILE, REPORT_FILE
 from ..project import Project
 from .common import counted, emit_json, json_option, say, showing_progress
 
@@ -54,14 +54,11 @@ def build(
         sizes = f"{counted(built.models, 'model')}, {counted(built.columns, 'column')}"
         edges = counted(built.edges, "edge")
         seconds = time.monotonic() - started
-        say(
-            f"Built {sizes} and {edges} in {seconds:.1f} s.",
-            bold=True,
-        )
+        say(f"Built {sizes} and {edges} in {seconds:.1f} s.", bold=True)
         shares = f"{built.complete:,} complete, {built.partial:,} partial, {built.none:,} none"
         say(f"Coverage: {shares}.")
         if built.gaps:
-            report = root / OUTPUT_FOLDER / "REPORT.md"
+            report = root / OUTPUT_FOLDER / REPORT_FILE
             say(
                 f"{counted(len(built.gaps), 'warning')}, with what to do, in {report}:", fg="yellow"
             )

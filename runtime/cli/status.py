@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ..answers.listing import gaps
 from ..project import Project
 from ..store import Store
 from .common import (
@@ -56,7 +57,7 @@ def status(project: Project, as_json: bool, everything: bool) -> None:
         "coverage": dict(
             store.rows("SELECT lineage, count(*) FROM coverage GROUP BY 1 ORDER BY 1")
         ),
-        "warnings": store.values("SELECT count(*) FROM gap")[0],
+        "gaps": gaps(store),
         "projects": [_project(store, *row) for row in store.rows("FROM dbt_project ORDER BY file")],
     }
     if as_json:
@@ -107,8 +108,8 @@ def _show_build(found: dict[str, Any], everything: bool) -> None:
     counts = ", ".join(
         f"{lineage.get(word, 0):,} {word}" for word in ("complete", "partial", "none")
     )
-    advice = ", which `konstruct list gaps` shows" * bool(found["warnings"])
-    say(f"Coverage: {counts}; {counted(found['warnings'], 'warning')}{advice}.")
+    advice = ", which `konstruct list gaps` shows" * bool(found["gaps"])
+    say(f"Coverage: {counts}; {counted(len(found['gaps']), 'warning')}{advice}.")
 
 
 def _show_project(dbt: dict[str, Any], everything: bool) -> None:

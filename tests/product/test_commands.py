@@ -124,3 +124,17 @@ def test_users_text_stays_text(tmp_path):
     assert r"\<b\>x\</b\>" in (tmp_path / "konstruct-out/REPORT.md").read_text()
     write(tmp_path, {"odd.sql": 'create view v as select "=cmd()" from t;'})
     assert "t,'=cmd(),v,'=cmd(),copy" in konstruct(tmp_path, "export", "csv").stdout
+
+
+def test_the_folder_may_follow_the_command(built_shop):
+    late = konstruct(built_shop.parent, "list", "models", "-C", built_shop.name, "--json")
+    assert "customers" in {model["name"] for model in json.loads(late.stdout)}
+
+
+@pytest.mark.parametrize("name", ["konstruct.TOML", ".konstruct.toml", "Konstruct.toml.txt"])
+def test_settings_under_a_wrong_name_are_not_passed_over(tmp_path, name):
+    write(tmp_path, {name: 'dialect = "tsql"', "a.sql": "select x from t"})
+    if (tmp_path / "konstruct.toml").exists():
+        pytest.skip("this file system ignores case")
+    with pytest.raises(KonstructError, match=f"{name} is not read"):
+        Project(tmp_path).build()
