@@ -65,7 +65,9 @@ def outcomes(workspace: Workspace, project: Project) -> dict[tuple[str, int], st
     doubtful = " ".join(workspace.read(file, Facts()) or "" for file in with_gaps).lower()
     settings, inputs = read_settings(workspace.root), Inputs()
     dbt.read(workspace, settings, inputs)
-    surveys = survey_all(find_entries(workspace, inputs.claimed), workspace, inputs)
+    surveys = survey_all(
+        find_entries(workspace, inputs.claimed), workspace, settings.variables, inputs
+    )
     sent = [sql for findings in surveys for sql in findings.sql]
     seen = defaultdict(set)
     for gap in project.gaps():

@@ -39,6 +39,8 @@ class Settings:
     dialects: dict[str, str] = field(default_factory=dict)
     # Airflow connection id to the dialect of its database.
     connections: dict[str, str] = field(default_factory=dict)
+    # What Python code gets for an environment variable, an Airflow Variable or the like.
+    variables: dict[str, str] = field(default_factory=dict)
     engine: str = "auto"
     exclude: tuple[str, ...] = ()
     repositories: tuple[str, ...] = ()
@@ -62,6 +64,7 @@ _KEYS = {
     "dialect": _TEXT,
     "dialects": _TEXT_TABLE,
     "connections": _TEXT_TABLE,
+    "variables": _TEXT_TABLE,
     "engine": _TEXT,
     "exclude": _TEXTS,
     "repositories": _TEXTS,
@@ -121,6 +124,7 @@ def _settings(table: dict[str, Any], root: Path) -> Settings:
         dialect=dialect_named(table["dialect"]) if "dialect" in table else None,
         dialects={path: dialect_named(name) for path, name in table.get("dialects", {}).items()},
         connections={id: dialect_named(name) for id, name in table.get("connections", {}).items()},
+        variables=table.get("variables", {}),
         engine=engine,
         exclude=tuple(table.get("exclude", ())),
         repositories=repositories,

@@ -16,7 +16,8 @@ MISSING_ROUTINE = Cause(
 )
 PLACEHOLDER = Cause(
     "Tables, columns and clauses that are filled in at run time",
-    "The rest of the statement is followed. Give the value a constant or a default.",
+    "The rest of the statement is followed. If the value is a variable of the deployment, give it "
+    "under [variables] in konstruct.toml.",
 )
 TEMPLATE = Cause(
     "Templates that depend on the run",
@@ -24,7 +25,8 @@ TEMPLATE = Cause(
 )
 UNKNOWN_TASKS = Cause(
     "Tasks, assets or their order that are not followed",
-    "Define them with constants, in code that is in the repository.",
+    "Define them in code that is in the repository, and give the variables of the deployment "
+    "that they use under [variables] in konstruct.toml.",
 )
 UNKNOWN_SELECTION = Cause(
     "Selections that cannot be resolved",
@@ -33,4 +35,8 @@ UNKNOWN_SELECTION = Cause(
 DATAFRAME = Cause(
     "DataFrames that give table lineage only",
     "Write the step with select, withColumn or spark.sql to have its columns followed.",
+)
+DEFAULT = Cause(
+    "Variables that are taken at their defaults",
+    "Give the value that production has under [variables] in konstruct.toml.",
 )

@@ -35,11 +35,12 @@ def add_scripts(found: list[Sql], workspace: Workspace, settings: Settings, inpu
             continue  # It builds nothing, and its tasks are known to read the table.
         session = _as_name(sql.session) if sql.session in with_temps else ""
         # The same SQL in the same place is one statement, however many tasks run it.
-        key = sql.file, sql.lines[0], sql.text, dialect, session
+        text = sql.connection.preamble(dialect) + sql.text
+        key = sql.file, sql.lines[0], text, dialect, session
         target = names.get(sql.file) or _as_name(sql.session) + "_query" * bool(sql.tasks)
         new = Script(
             sql.file,
-            sql.text,
+            text,
             dialect,
             target,
             lines=sql.lines,
@@ -65,11 +66,11 @@ def dialects_of(found: list[Sql], settings: Settings, inputs: Inputs) -> list[st
 
     def own(sql: Sql) -> str:
         by_path = [name for spec, name in patterns if spec.match_file(sql.file)]
-        stated = settings.connections.get(sql.connection) or (by_path[-1] if by_path else "")
+        stated = settings.connections.get(sql.connection.id) or (by_path[-1] if by_path else "")
         is_databricks = settings.dialect == "databricks" or _STREAM.search(sql.text)
         if not stated and sql.dialect == "spark" and is_databricks:
             return "databricks"
-        return stated or sql.dialect or settings.dialect or dialect_of(sql.connection)
+        return stated or sql.dialect or settings.dialect or dialect_of(sql.connection.id)
 
     dialects = list(map(own, found))
     votes = Counter(

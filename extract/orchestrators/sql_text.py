@@ -112,6 +112,15 @@ def settled(text: str, owner: str) -> Settled:
     return Settled(like(text, changed), list(dict.fromkeys(reasons)), bool(columns))
 
 
+def without_values(text: str) -> str:
+    """Return what is left of shown SQL without its strings, numbers and placeholders."""
+    return re.sub(r"\{\w*\}|\b\d+(?:\.\d+)?\b", "''", _NOISE.sub("''", text))
+
+
+def tables(text: str) -> list[str]:
+    return [re.sub('["`]', "", name).lower() for name in _TABLE.findall(_NOISE.sub("''", text))]
+
+
 def sole_call(text: str) -> str:
     """Return the routine that `text` calls, if that is all it does."""
     found = _SOLE_CALL.fullmatch(_NOISE.sub(" ", text))

@@ -10,10 +10,11 @@ import msgspec
 
 from ..facts import Cause
 from ..python.evaluator import Evaluator
-from ..python.files import ROOT, Files
+from ..python.files import ROOT
 from ..python.text import HOLE, Place, Text, has_hole, joined, shown
 from ..python.values import flattened
 from . import causes, sql_text
+from .clients.connections import NO_CONNECTION, Connection
 
 if TYPE_CHECKING:
     from ..dbt.project import Project
@@ -28,7 +29,7 @@ class Sql(msgspec.Struct):
     # The call that sends it, and those that gave it its parts.
     calls: list[Place]
     dialect: str
-    connection: str
+    connection: Connection
     tasks: list[str]
     session: str
     doubts: list[tuple[Cause, str]]
@@ -36,10 +37,23 @@ class Sql(msgspec.Struct):
     is_open: bool
 
 
+class Assumption(msgspec.Struct):
+    """A variable was taken at its default, and what was found would differ with another value."""
+
+    name: str
+    # The default, if it is a plain word.
+    value: str
+    place: Place
+    # The tables of the statements that would differ.
+    tables: list[str]
+    changes_tasks: bool
+
+
 class Findings(msgspec.Struct):
     rows: list[tuple[str, list[str | int]]] = []
     sql: list[Sql] = []
     gaps: list[tuple[Place, Cause, str]] = []
+    assumptions: list[Assumption] = []
     # The files that were read, each with its digest.
     read: dict[str, str] = {}
     # The calls in those files that may carry SQL, and those that were evaluated.
@@ -48,8 +62,8 @@ class Findings(msgspec.Struct):
 
 
 class Survey:
-    def __init__(self, files: Files, projects: Sequence["Project"], session: str = "") -> None:
-        self.ev = Evaluator(files)
+    def __init__(self, ev: Evaluator, projects: Sequence["Project"], session: str = "") -> None:
+        self.ev = ev
         self.projects = projects
         self.found = Findings()
         self.dag_files: Collection[str] = ()
@@ -96,7 +110,7 @@ class Survey:
         self,
         value: Any,
         dialect: str,
-        connection: str = "",
+        connection: Connection = NO_CONNECTION,
         *,
         place: Place | None = None,
         head: str = "",

@@ -12,7 +12,8 @@ PAST_LIMIT = Cause(
 )
 UNKNOWN_LOOP = Cause(
     "Loops over values that are known only at run time",
-    "The body counts once. Loop over a constant, or over a file of the repository.",
+    "The body counts once. Loop over a constant, a file of the repository, or a variable that is "
+    "under [variables] in konstruct.toml.",
 )
 NOT_FOLLOWED = Cause(
     "Python that is not followed",

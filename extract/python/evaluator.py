@@ -14,6 +14,7 @@ from . import causes, expressions, objects, standard, statements
 from .files import Files, absolute
 from .text import Place, Text, TooMuch
 from .values import PASS, Call, Function, Library, Module, Scope, Unknown
+from .variables import Variables
 
 MAX_STEPS = 1_000_000
 # For a function that runs later, such as a task's.
@@ -22,8 +23,9 @@ MAX_TOTAL_STEPS = 5_000_000
 
 
 class Evaluator:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, variables: Variables | None = None) -> None:
         self.files = files
+        self.variables = variables or Variables({})
         self.libraries: list[Library] = [standard.Standard(self)]
         self.modules: dict[str, Module] = {}
         # The files whose top level is being evaluated, the importer before the imported.
@@ -43,12 +45,12 @@ class Evaluator:
         self.failures = 0
         # Whether this is code that runs with a task, and not when its file is loaded.
         self.is_running = False
-        self._steps = 0
+        self.steps = 0
         self._limit = MAX_STEPS
 
     def spend(self, steps: int = 1) -> None:
-        self._steps += steps
-        if self._steps > self._limit:
+        self.steps += steps
+        if self.steps > self._limit:
             raise TooMuch("it takes more steps than the limit allows")
 
     def gap(self, cause: Cause, reason: str, place: Place | None = None) -> None:
@@ -58,7 +60,7 @@ class Evaluator:
     def guarded(self, steps: int = MAX_BODY_STEPS) -> Iterator[None]:
         """Turn a passed limit, or code that we mistake, into a gap."""
         limit, doubt = self._limit, self.doubt
-        self._limit = min(self._steps + steps, MAX_TOTAL_STEPS)
+        self._limit = min(self.steps + steps, MAX_TOTAL_STEPS)
         try:
             yield
         except TooMuch as error:
@@ -104,6 +106,9 @@ class Evaluator:
         if file in self.files.files:
             self.read.add(file)
         return self.files.text(file)
+
+    def variable(self, name: Any, default: Any = None) -> Any:
+        return self.variables.get(name, default, self.place)
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
         return expressions.evaluate(self, node, scope)

@@ -227,6 +227,8 @@ def _item(ev: Evaluator, owner: Any, key: Any) -> Any:
         owner = tuple(owner.attributes.values())
     if isinstance(model := unwrapped(owner), Model):
         return Unknown(name) if (found := model.item(key)) is PASS else found
+    if isinstance(owner, Unknown) and owner.path == "os.environ":
+        return ev.variable(key)
     if isinstance(owner, Unknown):
         for library in ev.libraries if name else ():
             if (found := library.item(owner, name)) is not PASS:

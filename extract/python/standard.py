@@ -35,7 +35,6 @@ from .values import (
     Scope,
     Unknown,
     is_known,
-    named,
     unless_secret,
 )
 
@@ -79,7 +78,8 @@ class Standard(Library):
         if callee.last == "add_argument" and flags:
             name = str(call.kwargs.get("dest") or max(flags, key=len).lstrip("-").replace("-", "_"))
             is_switch = "action" in call.kwargs
-            self._options[name] = setting(name, None if is_switch else call.kwargs.get("default"))
+            default = None if is_switch else call.kwargs.get("default")
+            self._options[name] = self._ev.variable(name, default)
         elif callee.last in ("parse_args", "parse_known_args"):
             found = Record(**self._options)
             return found if callee.last == "parse_args" else (found, Unknown())
@@ -132,7 +132,7 @@ class Standard(Library):
                 folder = PurePosixPath(absolute(package.scope.file)).parent
                 return folder if name == "files" else paths.read(ev, folder / call.args[1])
             case ["os", "getenv"] | ["os", "environ", "get"]:
-                return setting(first, call.get(1, "default"))
+                return ev.variable(call.get(0, "key"), call.get(1, "default"))
         return PASS
 
     def _texts(self, path: str, call: Call) -> Any:
@@ -241,12 +241,6 @@ class _DefaultDict(dict[Any, Any]):
 
     def __missing__(self, key: Any) -> Any:
         return self.setdefault(key, self._make())
-
-
-def setting(name: Any, default: Any) -> Any:
-    """Return what stands for a variable of the deployment. The real environment is never read."""
-    name = name if is_known_text(name) else "value"
-    return named(name) if default in (None, "") else unless_secret(name, default)
 
 
 def load(ev: Evaluator, text: Any, kind: str) -> Any:

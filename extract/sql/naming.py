@@ -1,13 +1,18 @@
 """Decides when two spellings, such as `orders` and `shop.main.orders`, are one relation."""
 
+import glob
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 
 from ..facts import Facts
 from ..inputs import BI_PROPERTY
 from .causes import AMBIGUOUS_RELATION, OTHER_ENVIRONMENT
 from .dialects import DEFAULT_SCHEMAS
 from .heads import Placed
+
+_PLACEHOLDER = re.compile(r"\$?\{\w*\}")
 
 
 def _last(name: str) -> str:
@@ -16,6 +21,28 @@ def _last(name: str) -> str:
 
 def _ends(long: str, short: str) -> bool:
     return long.endswith(f".{short}")
+
+
+def _is_open(name: str) -> bool:
+    """Whether its database or its schema has a placeholder."""
+    return bool(_PLACEHOLDER.search(name.rpartition(".")[0]))
+
+
+def _agreeing(name: str, known: str) -> int:
+    """Return how many parts, other than bare placeholders, fit. It is 0 if one does not."""
+    count = 0
+    for own, other in zip(name.split(".")[::-1], known.split(".")[::-1], strict=False):
+        pieces = _PLACEHOLDER.split(own)
+        if not fnmatchcase(other, "*".join(map(glob.escape, pieces))):
+            return 0
+        count += any(pieces)
+    return count
+
+
+def _warn_of_ambiguity(name: str, ids: list[str], item: Placed, facts: Facts) -> None:
+    reason = f"{name} could be {' or '.join(ids)}, and is linked to none"
+    line = item.script.line(item.statement.line)
+    facts.gap(item.script.file, line, AMBIGUOUS_RELATION, reason, name)
 
 
 class Names:
@@ -38,12 +65,13 @@ class Names:
             for name in names:
                 first_use.setdefault(name, item)
             if len({*map(_last, names)}) < len({*names}):
-                self._apart |= {(a, b) for a in names for b in names if _ends(a, b)}
+                self._apart |= {(a, b) for a in names for b in names if _last(a) == _last(b)}
             if statement.action == "create" and statement.kind != "temp":
                 self._defined.add(statement.target)
             elif statement.action in ("insert", "merge"):
                 written.add(statement.target)
         self._name_temps(placed)
+        self._join_partly_known(first_use, facts)
         self._join_spellings(first_use, written, facts)
         if in_bi:
             self._join_production_names(first_use, written, facts)
@@ -70,6 +98,43 @@ class Names:
             for file, stem in files:
                 self._temps[file, name] = f"{stem}.{name}" if is_shared else name
 
+    def _join_partly_known(self, first_use: dict[str, Placed], facts: Facts) -> None:
+        """`{project}.raw.orders` is the one known table that has the parts which it does give.
+
+        A task may also name the database that dbt, with no profile, leaves out.
+        """
+        partial = [
+            name
+            for name, item in first_use.items()
+            if name not in self._declared
+            and (_is_open(name) or (item.script.tasks and name.count(".") == 2))
+        ]
+        known = defaultdict(list)
+        for name in sorted(self._declared | first_use.keys()) if partial else ():
+            if not _is_open(name) and (name in self._declared or name.count(".") == 2):
+                known[_last(name)].append(name)
+        fitting = {
+            name: [
+                other
+                for other in known[_last(name)]
+                if _agreeing(name, other) and (name, other) not in self._apart
+                if _is_open(name) or other.count(".") == 1
+            ]
+            for name in partial
+        }
+
+        def claim(name: str, other: str) -> tuple[str, str]:
+            # Two files may have two words for one database. One file hardly does.
+            return other, first_use[name].script.file if _is_open(name) else ""
+
+        rivals = Counter(claim(n, o) for n in fitting for o in fitting[n] if _agreeing(n, o) > 1)
+        for name, others in fitting.items():
+            is_sole = len(others) == 1 and _agreeing(name, others[0]) > 1
+            if is_sole and rivals[claim(name, others[0])] == 1:
+                self._ids[name] = others[0]
+            elif others and name not in self._defined:
+                _warn_of_ambiguity(name, others, first_use[name], facts)
+
     def _join_spellings(
         self, first_use: dict[str, Placed], written: set[str], facts: Facts
     ) -> None:
@@ -86,10 +151,7 @@ class Names:
                 if len(ids) == 1:
                     self._ids[name] = ids[0]
                 elif ids and name not in self._defined and name not in temps:
-                    item = first_use[name]
-                    reason = f"{name} could be {' or '.join(ids)}, and is linked to none"
-                    line = item.script.line(item.statement.line)
-                    facts.gap(item.script.file, line, AMBIGUOUS_RELATION, reason, name)
+                    _warn_of_ambiguity(name, ids, first_use[name], facts)
 
     def _join_production_names(
         self, first_use: dict[str, Placed], written: set[str], facts: Facts

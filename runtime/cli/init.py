@@ -34,6 +34,10 @@ TEMPLATE = """\
 # [connections]
 # warehouse = "snowflake"
 
+## What DAGs and jobs get for an environment variable or an Airflow Variable. Put no secret here.
+# [variables]
+# RAW_SCHEMA = "raw"
+
 ## The target in profiles.yml to read dbt projects for, and where it builds.
 # [dbt]
 # target = "prod"

@@ -135,8 +135,56 @@ with DAG("dbt", params={"which": "two"}):
     Pod(task_id="pod_shell", cmds=["bash", "-cx"], arguments=["dbt run -s +two"])
     DbtRunLocalOperator(task_id="cosmos", project_dir="/opt/dbt", select=["one+"])
 """
+VARIABLES = """import os
+from airflow import DAG
+from airflow.models import Variable
+from airflow.providers.postgres.operators.postgres import PostgresOperator as Run
+SCHEMA = os.getenv("SCHEMA", "Dev").lower()
+OWNER, ROWS = os.getenv("OWNER", "nobody"), int(Variable.get("rows", default_var=10))
+with DAG("variables", schedule=os.getenv("CRON", "@daily"), default_args={"owner": OWNER}):
+    Run(task_id="named", sql=f"CREATE TABLE {SCHEMA}.named AS SELECT a FROM src LIMIT {ROWS}")
+    if Variable.get("stage", "test") == "prod":
+        Run(task_id="publish", sql="CREATE TABLE published AS SELECT a FROM src")
+    Run(task_id="jinja", sql="TRUNCATE {{ var.value.get('area', 'north') }}.by_jinja")
+    for table in Variable.get("tables", ["other"], deserialize_json=True):
+        Run(task_id=table, sql=f"TRUNCATE {os.environ['MART']}.{table}")
+    Run(task_id="stated", sql="TRUNCATE {{ var.value.MART }}.{{ var.json.tables[0] }}_old")
+"""
+NAMES = """import os
+from airflow import DAG
+from airflow.decorators import task
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Run
+from airflow.providers.google.cloud.operators.bigquery import BigQueryInsertJobOperator as Job
+from airflow.providers.mysql.operators.mysql import MySqlOperator
+from airflow.providers.snowflake.hooks.snowflake import SnowflakeHook
+from airflow.providers.snowflake.operators.snowflake import SnowflakeOperator as Snow
+from outside import ask
+COPY, PROJECT = "CREATE TABLE copy AS SELECT a FROM stock", os.environ["PROJECT"]
+with DAG("names"):
+    Snow(task_id="both", sql=COPY, database="D1", schema="S1")
+    Snow(task_id="no_schema", sql=COPY, database="d2")
+    Snow(task_id="no_database", sql=COPY, database=ask(), schema="s3")
+    Run(task_id="hook_params", conn_id="snowflake", sql=COPY, database="d4",
+        hook_params={"schema": "s4"})
+    Run(task_id="postgres", conn_id="pg", sql=COPY, database="d5")
+    MySqlOperator(task_id="mysql", sql=COPY, database="s6")
+    Job(task_id="dataset", configuration={"query": {
+        "query": COPY, "defaultDataset": {"projectId": "d-7", "datasetId": "s7"}}})
+    @task
+    def hook():
+        SnowflakeHook(database="d8", schema="s8").run(COPY)
+    hook()
+    for id, table in {"open": f"{PROJECT}.shop.orders", "part": f"acme-{PROJECT}.shop.lines",
+                      "vague": f"{PROJECT}.{ask()}.lines", "other": "rival.shop.refunds"}.items():
+        Job(task_id=id, configuration={"query": {"query": f"SELECT a FROM `{table}`"}})
+"""
 FILES = {
-    "konstruct.toml": '[connections]\npg = "postgres"\nlegacy = "tsql"\n',
+    "konstruct.toml": '[connections]\npg = "postgres"\nlegacy = "tsql"\n'
+    """[variables]\nMART = "mart"\ntables = '["x", "y"]'\n""",
+    "dags/variables.py": VARIABLES,
+    "dags/names.py": NAMES,
+    "dbt/models/sources.yml": "sources: [{name: shop, database: acme-eu, tables: "
+    "[{name: orders}, {name: lines}, {name: refunds}]}]",
     "dags/sql.py": SQL,
     "dags/unsure.py": UNSURE,
     "dags/alchemy.py": ALCHEMY,
@@ -254,4 +302,56 @@ def test_selection_that_needs_an_earlier_run_is_a_warning(project):
 
 
 def test_airflowignore_is_obeyed(project):
-    assert sorted(project.table("dag").id) == ["alchemy", "d", "dbt", "unsure"]
+    assert sorted(project.table("dag").id) == [
+        "alchemy",
+        "d",
+        "dbt",
+        "names",
+        "unsure",
+        "variables",
+    ]
+
+
+def test_default_is_a_warning_only_where_the_graph_rests_on_it(project, tasks):
+    assert tasks["variables.named"].runs == ["dev.named"]
+    assert "variables.publish" not in tasks
+    assert reasons(project, "dags/variables.py") == [
+        (5, "SCHEMA is taken at its default `Dev`; another value changes the SQL"),
+        (9, "stage is taken at its default `test`; another value changes the tasks"),
+        (10, "this call is in a branch that is not seen to run"),
+        (11, "area is taken at its default `north`; another value changes the SQL"),
+    ]
+    assert 5 in [gap.line for gap in project.trace("dev.named").gaps if "variables" in gap.file]
+    assert not [gap for gap in project.trace("imported").gaps if "variables" in gap.file]
+
+
+def test_variable_in_the_settings_has_that_value(tasks):
+    runs = [tasks[f"variables.{name}"].runs for name in ("x", "y", "stated")]
+    assert runs == [["mart.x"], ["mart.y"], ["mart.x_old"]]
+
+
+@pytest.mark.parametrize(
+    ("task", "schema"),
+    [
+        ("both", "d1.s1"),
+        ("no_schema", "d2.{schema}"),
+        ("no_database", "s3"),
+        ("hook_params", "d4.s4"),
+        ("postgres", "d5.public"),
+        ("mysql", "s6"),
+        ("dataset", "d-7.s7"),
+        ("hook", "d8.s8"),
+    ],
+)
+def test_database_and_schema_of_an_operator_qualify_its_names(tasks, task, schema):
+    found = tasks[f"names.{task}"]
+    assert (found.runs, found.reads) == ([f"{schema}.copy"], [f"{schema}.stock"])
+
+
+def test_name_with_a_placeholder_is_the_source_that_fits_it(project, tasks):
+    assert [tasks[f"names.{name}"].reads for name in ("open", "part", "other")] == [
+        ["acme-eu.shop.orders"], ["acme-eu.shop.lines"], ["rival.shop.refunds"],
+    ]  # fmt: skip
+    assert [reason for _, reason in reasons(project, "dags/names.py")] == [
+        "{project}.{ask}.lines could be acme-eu.shop.lines, and is linked to none"
+    ]

@@ -108,10 +108,17 @@ class Airflow(Library):
             case "Param":
                 return call.get(0, "default", default=Unknown())
             case "get" if callee.path.endswith("Variable.get"):
-                return standard.setting(call.get(0, "key"), call.get(1, "default_var", "default"))
+                return self._variable(call)
             case "get_current_context" if self.work:
                 return self.work.context()
         return PASS
+
+    def _variable(self, call: Call) -> Any:
+        ev, name = self.survey.ev, call.get(0, "key")
+        value = ev.variable(name, call.get(1, "default_var", "default"))
+        is_stated = isinstance(name, str) and name in ev.variables.stated
+        is_json = is_stated and call.get(2, "deserialize_json") is True
+        return standard.load(ev, value, "json") if is_json else value
 
     def _asset(self, call: Call) -> Asset:
         """Others may know it by its name or by its URI."""

@@ -23,6 +23,7 @@ from ...python.values import (
 )
 from .. import causes, sql_text
 from ..clients import connections, databases, shell
+from ..clients.connections import Connection
 from . import cosmos
 from .graph import Mapped, Output, Task
 
@@ -127,17 +128,31 @@ class Work:
         value = Call([], self._arguments, self._task.place).get(None, *names)
         return self._rendered(value, files)
 
+    def _database(self) -> tuple[str, Connection]:
+        """Return the dialect of the operator's SQL, and where that runs."""
+        arguments = self._arguments
+        source, *targets = re.split(r"To(?=[A-Z])", self._task.operator.rpartition(".")[2])
+        dialect = connections.dialect_of(source)
+        own = {key: value for key, value in arguments.items() if key not in self._task.inherited}
+        id = connections.id_in(own, dialect)
+        dialect = dialect or connections.dialect_of(
+            " ".join(key for key in own if key.endswith("conn_id"))
+        )
+        id = id or connections.id_in(arguments, dialect)
+        # To a transfer, or to a class of the repository, `schema` may be that of a table.
+        if targets or self._task.instance or self._task.cls:
+            return dialect, Connection(id)
+        inside = {key: self._get(key) for key in ("catalog", "database", "schema")}
+        if source == "SQLExecuteQueryOperator":
+            del inside["schema"]  # It has no such argument, and takes none from `default_args`.
+        for_hook = self._get("hook_params")
+        inside = {key: value for key, value in inside.items() if value is not None}
+        inside = (for_hook if isinstance(for_hook, dict) else {}) | inside
+        return dialect, connections.connection_with(id, inside)
+
     def _sql(self) -> None:
         survey, arguments = self._survey, self._arguments
-        dialect = connections.dialect_of(
-            re.split(r"To(?=[A-Z])", self._task.operator.rpartition(".")[2])[0]
-        )
-        own = {key: value for key, value in arguments.items() if key not in self._task.inherited}
-        connection = connections.connection_of(own, dialect)
-        dialect = dialect or connections.dialect_of(
-            " ".join(k for k in own if k.endswith("conn_id"))
-        )
-        connection = connection or connections.connection_of(arguments, dialect)
+        dialect, connection = self._database()
         destination = self._get(*_DESTINATIONS)
         replaces = dialect == "bigquery" and arguments.get("write_disposition") != "WRITE_APPEND"
         head = databases.head_for(destination, replaces, "`" * (dialect == "bigquery"))
@@ -168,7 +183,7 @@ class Work:
             query = " UNION ALL ".join(f"SELECT * FROM `{s.replace(':', '.')}`" for s in sources)
             survey.sql(query, "bigquery", connection, head=head, place=self._task.place)
 
-    def _bigquery_view(self, connection: str) -> None:
+    def _bigquery_view(self, connection: Connection) -> None:
         resource = self._get("table_resource", files=True)
         resource = resource if isinstance(resource, dict) else {}
         stated = resource.get("tableReference")

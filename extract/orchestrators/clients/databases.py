@@ -9,7 +9,7 @@ from ...python.values import PASS, Call, Class, Library, Unknown, flattened
 from .. import sql_text
 from ..survey import Survey
 from . import alchemy, shell
-from .connections import connection_made_by, dialect_of
+from .connections import NO_CONNECTION, Connection, connection_made_by, connection_with, dialect_of
 
 # A client's methods that take SQL first. The common names count only on what looks like a client.
 _SURE = {"get_records", "get_first", "get_pandas_df", "get_df", "copy_expert", "exec_driver_sql"}
@@ -40,7 +40,7 @@ class Databases(Library):
             if isinstance(table, str):
                 survey.names("reads" if name == "read_sql_table" else "writes", ".".join(parts))
         elif name == "insert_job" and isinstance(job := call.get(0, "configuration"), dict):
-            bigquery_job(survey, job, "")
+            bigquery_job(survey, job, NO_CONNECTION)
         elif name in METHODS or "sql" in call.kwargs:
             self._send(callee, call)
         return PASS
@@ -84,7 +84,7 @@ class Databases(Library):
         if texts and not any(map(sql_text.is_sql, texts)) and all(map(is_known_text, texts)):
             return
         calls = [made for client in clients for made in client.calls()]
-        connection = next(filter(None, map(connection_made_by, calls)), "")
+        connection = connection_made_by(calls)
         urls = [
             str(made.args[0]).partition("://")[0]
             for made in calls
@@ -129,7 +129,9 @@ def head_for(table: Any, replaces: bool, quote: str = "") -> str:
     return f"CREATE TABLE {name} AS " if replaces else f"INSERT INTO {name} "
 
 
-def bigquery_job(survey: Survey, job: dict[str, Any], connection: str, **options: Any) -> None:
+def bigquery_job(
+    survey: Survey, job: dict[str, Any], connection: Connection, **options: Any
+) -> None:
     def table(reference: Any) -> str | None:
         if not isinstance(reference, dict):
             return None
@@ -146,6 +148,9 @@ def bigquery_job(survey: Survey, job: dict[str, Any], connection: str, **options
         sources = [table(s) for s in flattened([part.get("sourceTable"), part.get("sourceTables")])]
         head = head_for(destination, part.get("writeDisposition") != "WRITE_APPEND", "`")
         if kind == "query":
+            if isinstance(dataset := part.get("defaultDataset"), dict):
+                inside = {"database": dataset.get("projectId"), "schema": dataset.get("datasetId")}
+                connection = connection_with(connection.id, inside)
             survey.sql(part.get("query", Unknown()), "bigquery", connection, head=head, **options)
         elif kind == "copy" and head and any(sources):
             query = " UNION ALL ".join(f"SELECT * FROM `{source}`" for source in sources if source)

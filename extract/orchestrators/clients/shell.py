@@ -65,7 +65,7 @@ def _commands(text: str) -> Iterator[list[str]]:
 def _script(survey: Survey, text: str, folder: str, variables: dict[str, Any], depth: int) -> None:
     def expand(found: re.Match[str]) -> str:
         name = found[1] or found[3]
-        value = variables.get(name, found[2])
+        value = variables[name] if name in variables else survey.ev.variable(name, found[2])
         return value if isinstance(value, str) else hole(name)
 
     for written in _commands(text):

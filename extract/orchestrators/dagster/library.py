@@ -70,6 +70,8 @@ class Dagster(Library):
             self.survey.gap(
                 causes.UNKNOWN_TASKS, f"the op that {callee.last} makes is not followed"
             )
+        if callee.path.endswith(".EnvVar().get_value"):
+            return self.survey.ev.variable(next(callee.calls()).get(0), call.get(0, "default"))
         if not callee.package.startswith("dagster") or "()" in callee.path:
             return PASS
         if callee.last == "file_relative_path":

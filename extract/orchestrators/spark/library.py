@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...python import formatting, objects, standard
+from ...python import formatting, objects
 from ...python.text import Place, like
 from ...python.values import PASS, Call, Library, Model, Native, Unknown, flattened, one_of, options
 from .. import causes, sql_text
@@ -69,7 +69,7 @@ class Spark(Library):
         name, default = call.get(0, "name", "key"), call.get(1, "defaultValue", "default")
         if method in ("text", "dropdown", "combobox"):
             self._widgets[str(name)] = default
-        return standard.setting(name, self._widgets.get(str(name), default))
+        return self.survey.ev.variable(name, self._widgets.get(str(name), default))
 
     def _of_session(self, callee: Unknown, call: Call) -> Any:
         name, first = callee.last, call.get(0, "sqlQuery", "tableName", "path")

@@ -12,17 +12,21 @@ from ...python.text import Place
 from ...workspace import Workspace
 from ..entries import AIRFLOW, COMPONENT_FILES, DAGSTER, SCRIPT
 from ..survey import Findings
+from .defaults import with_assumptions
 from .surveyor import Surveyor
 
 MILLISECONDS_PER_FILE = 15
 
 
-def survey_all(entries: dict[str, str], workspace: Workspace, inputs: Inputs) -> list[Findings]:
+def survey_all(
+    entries: dict[str, str], workspace: Workspace, stated: dict[str, str], inputs: Inputs
+) -> list[Findings]:
     """Evaluate each entry, and then the calls with SQL that none of them reached."""
     files, projects = Files(workspace, inputs.facts), inputs.dbt_projects
     dag_files = {file for file, tool in entries.items() if tool == AIRFLOW}
     # Which file an import or a path finds depends on what files there are.
-    context = fingerprint(workspace.files, entries, [(p.root.file, p.root.name) for p in projects])
+    roots = [(project.root.file, project.root.name) for project in projects]
+    context = fingerprint(workspace.files, entries, roots, stated)
 
     def loading(tool: str, group: list[str]) -> Job:
         nodes = [node for project in projects if tool == DAGSTER for node in project.nodes]
@@ -31,14 +35,20 @@ def survey_all(entries: dict[str, str], workspace: Workspace, inputs: Inputs) ->
                 "python", context, group, [(n.fingerprint(), n.relation.id) for n in nodes]
             ),
             len(group) * MILLISECONDS_PER_FILE,
-            lambda: Surveyor(files, projects, tool, group[0]).entries(group, dag_files),
+            lambda: with_assumptions(
+                files,
+                stated,
+                lambda ev: Surveyor(ev, projects, tool, group[0]).entries(group, dag_files),
+            ),
         )
 
     def exploring(tool: str, file: str, places: list[Place]) -> Job:
         return Job(
             fingerprint("unreached", context, tool, places),
             MILLISECONDS_PER_FILE,
-            lambda: Surveyor(files, projects, tool, file).missed(file, places),
+            lambda: with_assumptions(
+                files, stated, lambda ev: Surveyor(ev, projects, tool, file).missed(file, places)
+            ),
         )
 
     groups = [(tool, [file]) for file, tool in entries.items() if tool != DAGSTER]

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
 from ...dbt.project import Project
-from ...python.evaluator import MAX_STEPS
-from ...python.files import Files
+from ...python.evaluator import MAX_STEPS, Evaluator
 from ...python.text import Place, shown
 from ..airflow.library import Airflow
 from ..clients.alchemy import Alchemy
@@ -19,8 +18,8 @@ from . import unreached
 
 
 class Surveyor:
-    def __init__(self, files: Files, projects: Sequence[Project], tool: str, first: str) -> None:
-        self._survey = survey = Survey(files, projects, PurePosixPath(first).stem.lower())
+    def __init__(self, ev: Evaluator, projects: Sequence[Project], tool: str, first: str) -> None:
+        self._survey = survey = Survey(ev, projects, PurePosixPath(first).stem.lower())
         self._tool = tool
         self._airflow, self._dagster = Airflow(survey), Dagster(survey)
         self._spark = Spark(survey, is_job=tool == SPARK)

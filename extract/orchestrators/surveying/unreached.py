@@ -60,7 +60,9 @@ def explore(survey: Survey, file: str, missed: set[Place]) -> None:
             ev.run_later(_callable(survey, function), Call([], {}, function.place))
     for place in sorted(missed - ev.visited):
         if sites(ev.files, file)[place] not in _DOUBTFUL - {"execute"}:
-            survey.gap(causes.UNKNOWN_SQL, "no evaluation of the code reaches this call", place)
+            survey.gap(
+                causes.UNKNOWN_SQL, "this call is in a branch that is not seen to run", place
+            )
 
 
 def _next_to_try(functions: list[Function], missed: set[Place]) -> Function | None:

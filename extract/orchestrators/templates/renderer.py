@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,16 +14,16 @@ from jinja2.utils import missing
 
 from ...dbt.jinja.limits import Budget, LimitExceeded, require_few_tags
 from ...dbt.jinja.sandbox import Sandbox
-from ...python import objects
+from ...python import objects, standard
 from ...python.evaluator import Evaluator
 from ...python.files import absolute
 from ...python.text import Text, hole, joined, located, piece
-from ...python.values import Instance, Model, OneOf, Unknown, flattened, named, unless_secret
+from ...python.values import Instance, Model, OneOf, Unknown, flattened, named
 
 _INCLUDE = re.compile(r"""\{%-?\s*include\s+['"]([^'"]+)['"][^%]*%\}""")
 _LINE = re.compile("\ue002(\\d+)\ue003")
 _MAX_INCLUDES = 5
-_CONTAINERS = {"params", "var", "value", "json", "macros", "conf", "dag_run", "conn", "get"}
+_CONTAINERS = {"params", "macros", "conf", "dag_run", "conn", "get"}
 
 
 class _Hole(str):
@@ -47,7 +47,7 @@ class _Hole(str):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self._name == "get" and len(args) > 1 and args[1] not in (None, ""):
-            return self._renderer.plain(unless_secret(args[0], args[1]), str(args[0]))
+            return self._renderer.variable(args[0], args[1])
         return self._named(args[0] if args else "")
 
     def __bool__(self) -> bool:
@@ -83,6 +83,16 @@ class _Values(dict[Any, Any]):
 
     def __missing__(self, key: Any) -> Any:
         return self.renderer.hole(key)
+
+
+class _Variables:
+    """`var.value` or `var.json`."""
+
+    def __init__(self, read: Callable[..., Any]) -> None:
+        self.get = read
+
+    def __getitem__(self, name: str) -> Any:
+        return self.get(name)
 
 
 @cache
@@ -205,6 +215,12 @@ class Renderer:
             return value if isinstance(value, _Hole) else self.hole(name)
         return self.plain(self._filters[name], name)(value, *args, **kwargs)
 
+    def variable(self, name: Any, default: Any = None, is_json: bool = False) -> Any:
+        value = self._ev.variable(name, default)
+        if is_json and name in self._ev.variables.stated:
+            value = standard.load(self._ev, value, "json")
+        return self.plain(value, name)
+
     def hole(self, name: object) -> _Hole:
         own = name._name if isinstance(name, _Hole) else str(name)
         made = _Hole(hole(own))
@@ -255,6 +271,9 @@ class Renderer:
     def lookup(self, name: str) -> Any:
         if name in self._names:
             return self.plain(self._names[name], name)
+        if name == "var":
+            kinds = ("value", "json")
+            return {k: _Variables(partial(self.variable, is_json=k == "json")) for k in kinds}
         return missing if name in _sandbox().globals else self.hole(name)
 
     def unknown_macro(self, name: str, arguments: list[Any]) -> str:
