@@ -316,10 +316,10 @@ def test_default_is_a_warning_only_where_the_graph_rests_on_it(project, tasks):
     assert tasks["variables.named"].runs == ["dev.named"]
     assert "variables.publish" not in tasks
     assert reasons(project, "dags/variables.py") == [
-        (5, "SCHEMA is taken at its default `Dev`; another value changes the SQL"),
-        (9, "stage is taken at its default `test`; another value changes the tasks"),
+        (5, "`SCHEMA` is taken at its default, Dev; another value changes the SQL"),
+        (9, "`stage` is taken at its default, test; another value changes the tasks"),
         (10, "this call is in a branch that is not seen to run"),
-        (11, "area is taken at its default `north`; another value changes the SQL"),
+        (11, "`area` is taken at its default, north; another value changes the SQL"),
     ]
     assert 5 in [gap.line for gap in project.trace("dev.named").gaps if "variables" in gap.file]
     assert not [gap for gap in project.trace("imported").gaps if "variables" in gap.file]

@@ -152,7 +152,9 @@ def test_dataframe_step_that_is_not_followed_keeps_table_lineage(project):
 
 
 def test_broken_cell_spoils_no_other(project):
-    assert [line for line, _ in reasons(project, "notebooks/main.py")] == [12]
+    (broken, _), widget = reasons(project, "notebooks/main.py")
+    assert broken == 12
+    assert widget[1] == "`to` is taken at its default, by_widget; another value changes the SQL"
 
 
 def test_task_builds_what_the_job_that_it_submits_writes(project):

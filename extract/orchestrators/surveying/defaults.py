@@ -84,8 +84,8 @@ def record(surveys: list[Findings], facts: Facts) -> None:
         place, *others = sorted({use.place for use in uses})
         tables = sorted({table for use in uses for table in use.tables})
         what = "the tasks" if any(use.changes_tasks for use in uses) else "the SQL"
-        where = f", here and in {len(others)} more place{'s' * (len(others) > 1)}" * bool(others)
-        reason = f"{name} is taken at its default{f' `{value}`' * bool(value)}{where}"
+        reason = f"`{name}` is taken at its default" + f", {value}" * bool(value)
+        reason += f" (read in {len(others) + 1} places)" * bool(others)
         facts.gap(*place, causes.DEFAULT, f"{reason}; another value changes {what}")
         for table in ["", *tables] if place.file not in unbounded else ():
             facts.add("may_touch", place.file, table)
