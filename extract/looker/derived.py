@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from sqlglot import exp
+
 from ..bi import sql
 from ..bi.sql import Text
 from ..sql.printing import printed, printer
@@ -10,7 +12,7 @@ from .context import Context, substituted
 from .explores import Explore
 from .model import Merged
 from .syntax import Block, Value
-from .tables import views_around, with_tables
+from .tables import derived_id, views_around, with_tables
 
 
 def queries(context: Context, view: Merged, table: Block) -> Iterator[tuple[Text, str]]:
@@ -23,30 +25,49 @@ def queries(context: Context, view: Merged, table: Block) -> Iterator[tuple[Text
     written = [table.values["sql"]] if "sql" in table.values else steps
     if not written:
         context.gap(table, causes.NOT_FOLLOWED, f"the derived table of {view.name} has no SQL")
+    columns: list[str] = []
     for value in written:
         for rendered in context.render(value, views_around(context, view)):
             for text in with_tables(context, view, rendered):
-                if query := _query(context, view, value, text, is_step=value in steps):
+                query = _without_references(context, view, value, text)
+                if value in steps:
+                    query, columns = _step(context, view, value, query, columns)
+                if query:
                     yield Text().add(query, value.line, runs_on=True), value.file
 
 
-def _query(context: Context, view: Merged, value: Value, text: str, is_step: bool) -> str:
+def _without_references(context: Context, view: Merged, value: Value, text: str) -> str:
     def replacement(alias: str, name: str) -> str:
         if not context.is_input(views_around(context, view)(alias), name):
             written = ".".join(filter(None, [alias, name]))
             context.gap(value, causes.NOT_FOLLOWED, f"${{{written}}} in a derived table")
         return f"LOOKER_PARAMETER('{name}')"
 
-    text = substituted(text, replacement).rstrip().rstrip(";")
-    if not is_step:
-        return text
-    # A step counts if it makes the view's own table from a query.
-    tree = sql.parsed(text, context.dialect)
-    query = None if isinstance(tree, str) else tree.args.get("expression")
-    if query and "__derived" in tree.this.sql().lower():  # type: ignore[union-attr]
-        return printed(query, printer(context.dialect))
-    context.gap(value, causes.NOT_FOLLOWED, f"a step that builds {view.name} is not a query for it")
-    return ""
+    return substituted(text, replacement).rstrip().rstrip(";")
+
+
+def _step(
+    context: Context, view: Merged, value: Value, text: str, columns: list[str]
+) -> tuple[str, list[str]]:
+    """Return the query by which a step fills the view's table, and the table's columns so far."""
+    tree, own = sql.parsed(text, context.dialect), derived_id(view).split(".", 2)[-1]
+    target = tree.this.find(exp.Table) if isinstance(tree, exp.Create | exp.Insert) else None
+    if isinstance(tree, str) or not target or target.name.lower() != own:
+        reason = f"a step that builds {view.name} is not a query for it"
+        context.gap(value, causes.NOT_FOLLOWED, reason)
+        return "", columns
+    entries = tree.this.expressions if isinstance(tree.this, exp.Schema) else []
+    listed = [e.name for e in entries if isinstance(e, exp.ColumnDef | exp.Identifier)]
+    if isinstance(tree, exp.Create):
+        columns = listed or getattr(tree.expression, "named_selects", [])
+    if not tree.expression:
+        return "", columns
+    query = printed(tree.expression, printer(context.dialect))
+    # An INSERT fills columns by position.
+    names = listed or (columns if isinstance(tree, exp.Insert) else [])
+    if names and "*" not in names:
+        query = f"SELECT * FROM ({query}) AS step({', '.join(map(context.quoted, names))})"
+    return query, columns
 
 
 def _native(context: Context, source: Block) -> Text:

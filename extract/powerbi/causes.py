@@ -18,7 +18,7 @@ NOT_FOLLOWED = Cause(
     "Check by hand what it reads, or move that work into the warehouse.",
 )
 NOT_SQL = Cause(
-    "Power BI queries in KQL, MDX or DAX",
+    "Power BI queries in KQL, MDX, DAX or another language",
     "Lineage ends at such a query. Check by hand what it reads.",
 )
 OTHER_MODEL = Cause(

@@ -30,7 +30,8 @@ def write_report(
             continue
         known: list[tuple[Table, str, int]] = []
         for owner, field in used:
-            line = text.count("\n", 0, max(text.find(f'"{field}"'), 0)) + 1
+            named = re.search(rf'"{re.escape(field)}\\*"', text)
+            line = text.count("\n", 0, named.start() if named else 0) + 1
             if table := model.tables.get(owner.lower()):
                 known.append((table, field.lower(), line))
             else:
@@ -71,8 +72,9 @@ def _used(value: Any, aliases: dict[str, str], model: Model) -> Iterator[tuple[s
     for measure in references.get("measures", ()) if isinstance(references, dict) else ():
         if not _at(measure, "schema") and _at(measure, "entity"):
             yield _at(measure, "entity"), _at(measure, "name")
-    for item in value.values():
-        yield from _used(item, aliases, model)
+    for key, item in value.items():
+        # A selector says which points a format is for, and stays behind when its field goes.
+        yield from _used(item, aliases, model) if key != "selector" else ()
 
 
 def _at(value: Any, *keys: str) -> str:

@@ -49,7 +49,9 @@ FILES = {
     "copy/.dlt/config.toml": '[sources.sql_database]\nschema = "hr"\ntable_names = ["staff"]\n'
     '[schema]\nnaming = "direct"\n',
     "copy/jobs/run.py": "import dlt\nfrom dlt.sources.sql_database import sql_database\n"
-    "dlt.pipeline('people', dataset_name='copies').run(sql_database())\n",
+    "from dlt.destinations.adapters import bigquery_adapter\n"
+    "staff = bigquery_adapter(sql_database().staff, partition='day')\n"
+    "dlt.pipeline('people', dataset_name='copies').run(staff)\n",
     "stack.yaml": f"""
 Resources:
   Tills:

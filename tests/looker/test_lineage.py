@@ -27,6 +27,8 @@ def test_nothing_is_left_unread(lineage):
     ("field", "sources"),
     [
         ("purchases.id", "orders.id"),
+        ("stepped__derived.paid", "orders.amount orders_archive.amount"),
+        ("stepped__derived.who", "orders.customer_id orders_archive.id"),
         ("purchases.status", "orders.status"),
         ("purchases.tax", ""),
         ("purchases.gross", "purchases.amount orders.tax"),

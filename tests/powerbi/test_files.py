@@ -43,7 +43,12 @@ relationship r
 # Written out, the last variable would have 2**60 parts.
 DOUBLING = " ".join(f"VAR v{n + 1} = v{n} + v{n}" for n in range(60))
 FIELD = {"Measure": {"Expression": {"SourceRef": {"Source": "t"}}, "Property": "Total"}}
-VISUAL = {"prototypeQuery": {"From": [{"Name": "t", "Entity": "T"}], "Select": [FIELD]}}
+GONE = {"Column": {"Expression": {"SourceRef": {"Entity": "T"}}, "Property": "Gone"}}
+VISUAL = {
+    "prototypeQuery": {"From": [{"Name": "t", "Entity": "T"}], "Select": [FIELD]},
+    "objects": {"dataPoint": [{"selector": {"data": [GONE]}}]},
+}
+REPORT = {"filters": json.dumps([{"expression": GONE}]), "config": json.dumps(VISUAL)}
 NAVIGATION = ['let s = #"SQL/h;d"{[Schema="s",Item="t"]}[Data]', "in s"]
 STRUCTURED = {"protocol": "tds", "address": {"server": "h", "database": "d"}}
 IN_JSON = {
@@ -92,6 +97,10 @@ FILES = {
         {"datasetReference": {"byConnection": {"connectionString": "a=b;Initial Catalog=Plain"}}}
     ),
     "Legacy.Report/report.json": json.dumps({"sections": [{"config": json.dumps(VISUAL)}]}),
+    "Stale.Report/definition.pbir": json.dumps(
+        {"datasetReference": {"byPath": {"path": "../spaces.SemanticModel"}}}
+    ),
+    "Stale.Report/report.json": json.dumps(REPORT, indent=1),
     "Thin.Report/definition.pbir": '{"datasetReference": {"byPath": {"path": "../Far.Dataset"}}}',
 }
 
@@ -115,6 +124,7 @@ def test_every_spelling_gives_the_same(lineage, name):
 GAPS = [
     ("Board.pbix", 1, "save the file as a Power BI project (.pbip)"),
     ("Old.SemanticModel/model.bim", 1, "this JSON has no `model`"),
+    ("Stale.Report/report.json", 2, "gone is not a column of powerbi.spaces.t"),
     ("Thin.Report/definition.pbir", 1, "its semantic model Far is not"),
     ("faults/model.tmdl", 2, "Unclosed: the DAX ends where a comma or ) should be"),
     ("faults/model.tmdl", 5, "there is no measure or column [Nothing]"),

@@ -170,6 +170,20 @@ CASES = {
         as_x(f"if Date.Day(DateTime.LocalNow()) = 1 then {OLD} else {ORDERS}"),
         "orders.id old_orders.id",
     ),
+    "stand_in": (
+        as_x(f'if Table.HasColumns({ORDERS}, "id") then {ORDERS} else #table({{"id"}}, {{}})'),
+        "orders.id",
+    ),
+    "known_column": (
+        f'let t = {ORDERS}[[id]] in if Table.HasColumns(t, "note") then {as_x(OLD)}'
+        f" else {as_x('t')}",
+        "orders.id",
+    ),
+    "known_text": (
+        as_x(f'if Text.EndsWith("prod", "d") and {OLD} <> null then {ORDERS} else {OLD}'),
+        "orders.id",
+    ),
+    "parent_folder": ('Csv.Document(File.Contents("d/e/../a.csv"))', "d/a.csv.x"),
     "typed": ('#table(type table [x = text, #"y z" = Int64.Type], {{"a", 1}})', ""),
     "other_table": ('Table.SelectColumns(duplicate, {"x"})', "duplicate__query.x"),
     "fetching": (
@@ -191,7 +205,11 @@ NOT_FOLLOWED = {
         'Sql.Database("h", "DW"){[Schema="sales",Item=Date.ToText(DateTime.LocalNow())]}[Data]',
         "chosen only when the data is refreshed",
     ),
-    "kusto": ('AzureDataExplorer.Contents("h", "db", "T | take 1")', "is not SQL"),
+    "kusto": ('AzureDataExplorer.Contents("h", "db", "T | take 1")', "dialect of SQL"),
+    "other_query": (
+        'Table.Combine({Vendor.Query("hunter2"), #table({"y"}, {{1}})})',
+        "the query that Vendor.Query is given",
+    ),
     "removed": (f'Table.RemoveColumns({as_x(ORDERS)}, {{"x"}})', "x is not a column"),
     "gone": (f'Table.RemoveColumns({as_x(ORDERS)}, {{"rebate"}})', "rebate is not a column"),
     "syntax": ("let a = in a", "the M "),
@@ -231,6 +249,10 @@ def test_a_column_comes_from(lineage, name):
 @pytest.mark.parametrize("name", NOT_FOLLOWED)
 def test_what_is_not_followed_is_said(lineage, name):
     assert any(NOT_FOLLOWED[name][1] in reason for reason in reasons(lineage, name))
+
+
+def test_what_follows_an_unread_query_is_not_blamed(lineage):
+    assert len(reasons(lineage, "other_query")) == 1
 
 
 def test_a_native_query_is_read_column_by_column_in_its_own_dialect(lineage):

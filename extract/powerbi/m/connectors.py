@@ -1,5 +1,6 @@
 """Where M gets its rows. No server name, user, password or option is kept."""
 
+import posixpath
 import re
 from dataclasses import replace
 
@@ -80,6 +81,8 @@ def connect(function: str, arguments: list[Value]) -> tuple[Catalog | Location, 
     query = options.get("Query")
     if function in ("Odbc.Query", "OleDb.Query"):
         query = arguments[1]
+    elif function.endswith(".Query") and function not in _DATABASES:
+        query = ""  # Its language is not known, whichever argument holds it.
     elif function in ("AzureDataExplorer.Contents", "Kusto.Contents") and arguments[2:]:
         query = arguments[2]
         if isinstance(query, str) and re.fullmatch(r"\w+", query):
@@ -114,7 +117,7 @@ def _location(address: Value, relative: Value) -> Location:
         re.split(r"[?#;]", part.replace("\\", "/"))[0] for part in parts if isinstance(part, str)
     ]
     paths[0] = re.sub(r"^\w+://([^/]*@)?", "", paths[0])
-    return Location("/".join(path.strip("/") for path in paths).lower())
+    return Location(posixpath.normpath("/".join(path.strip("/") for path in paths)).lower())
 
 
 def navigate(catalog: Catalog, key: dict[str, Value]) -> Catalog:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 def entered(m: Evaluator, names: Value, rows: Value = None) -> Step:
     """A table that is typed into the query."""
     step = m.step()
+    step.is_empty = rows == []
     names = list(names.columns) if isinstance(names, Type) else names
     if not isinstance(names, list):
         step.fallback = lambda _: "ENTERED_DATA()"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -30,6 +31,7 @@ from .values import (
     Value,
     columns_in,
     sql_of,
+    texts,
 )
 
 if TYPE_CHECKING:
@@ -128,6 +130,8 @@ class Evaluator:
                 )
         if node.text == "&" and self._is_table(first):
             return self.call(Builtin("Table.Combine"), [values])
+        if node.text in ("=", "<>") and None in values and any(map(self.is_source, values)):
+            return node.text == "<>"
         return scalars.binary(node.text, *values)
 
     def _name(self, name: str, start: Scope) -> Value:
@@ -174,6 +178,7 @@ class Evaluator:
     def _either(self, values: list[Value]) -> Value:
         """Which of the values it is shows only at a refresh, so the rows may be any one's."""
         found = [value for value in values if not isinstance(value, Failure | None)]
+        found = [v for v in found if not (isinstance(v, Step) and v.is_empty)] or found
         if len(found) < 2 or found[0] == found[1]:
             return found[0] if found else None
         return self.call(Builtin("Table.Combine"), [found])
@@ -206,7 +211,7 @@ class Evaluator:
             return owner[key]
         if isinstance(owner, Location) and isinstance(key, dict):
             names = [key[k] for k in ("Name", "Item", "Id") if isinstance(key.get(k), str)]
-            return Location("/".join([owner.path, *names]).lower())
+            return Location(posixpath.normpath("/".join([owner.path, *names])).lower())
         if isinstance(owner, Location):
             return owner
         if isinstance(owner, Catalog) and isinstance(key, dict) and not owner.is_table:
@@ -267,10 +272,14 @@ class Evaluator:
                 return Sql(sql.call(name.replace(".", "_"), read))
             place, query = connectors.connect(name, arguments)
             return place if query is None else self.native(place, query)
+        if name == "Table.HasColumns" and (self._is_table(first) or self.is_source(first)):
+            return self._has_columns(self.table(first), arguments[1])
         if isinstance(first, Location):
             return first  # It is parsed as CSV, a workbook or JSON, or buffered.
         if name == "Table.ColumnNames" and isinstance(first, Step) and not first.is_open:
             return first.names
+        if name == "Table.IsEmpty" and self._is_table(first):
+            return Sql(f"((SELECT COUNT(*) FROM {self.table(first).name}) = 0)")
         if name == "Table.Column":
             return self.field(first, arguments[1])
         if name == "Table.RowCount" and self._is_table(first):
@@ -284,6 +293,11 @@ class Evaluator:
         if self._is_table(first) or name.startswith("Table.From"):
             raise Problem(causes.NOT_FOLLOWED, "this function is not known")
         return scalars.function(name, [self._applied(argument) for argument in arguments])
+
+    def _has_columns(self, table: Step, names: Value) -> Value:
+        if table.is_open or isinstance(names, Sql):
+            return Sql(sql.call("Table_HasColumns", [sql_of(names)]))
+        return all(map(table.has, texts(names, "the names of its columns")))
 
     def _applied(self, argument: Value) -> Value:
         """A function that another is given counts by the columns that its body reads."""
@@ -324,7 +338,7 @@ class Evaluator:
             return self._unknown("a native query is known only when the data is refreshed")
         text, catalog = connectors.as_sql(text.replace("\r\n", "\n").replace("\r", "\n"), catalog)
         if catalog.dialect is None:
-            reason = f"the query that {catalog.connector} is given is not SQL"
+            reason = f"the query that {catalog.connector} is given is not in a known dialect of SQL"
             return self._unknown(reason, causes.NOT_SQL)
         if isinstance(query, Sql):
             self.gap("a part of a native query is known only when the data is refreshed")

@@ -58,6 +58,10 @@ _CONSTANT: dict[str, Callable[..., Value]] = {
     "Text.Lower": str.lower,
     "Text.Trim": str.strip,
     "Text.Replace": str.replace,
+    "Text.StartsWith": lambda text, start: str.startswith(text, start),
+    "Text.EndsWith": lambda text, end: str.endswith(text, end),
+    "Text.Contains": str.__contains__,
+    "Text.Split": str.split,
     "Text.Combine": lambda parts, separator="": separator.join(parts),
     "Text.From": lambda value: {str: str, int: str}[type(value)](value),
     "Number.ToText": lambda value: {int: str}[type(value)](value),
@@ -122,6 +126,6 @@ def _joined(left: Value, right: Value) -> Value:
 
 
 def _within_limit(value: Value) -> Value:
-    if len(value) > MAX_CHARACTERS:
+    if isinstance(value, str | list) and len(value) > MAX_CHARACTERS:
         raise Problem(NOT_FOLLOWED, f"a value is past the limit of {MAX_CHARACTERS:,} characters")
     return value

@@ -53,6 +53,8 @@ class Step:
         # What follows FROM, such as a WHERE clause.
         self.tail = ""
         self.is_distinct = False
+        # It is typed into the query with no rows, as a stand-in for missing data is.
+        self.is_empty = False
         self.own: dict[str, str] = {}
         self.hidden: set[str] = set()
         # Gives the SQL of a column that nothing else does.
@@ -64,6 +66,8 @@ class Step:
         self.merges: dict[str, Merge] = {
             n: m for parent in self.parents for n, m in parent.merges.items()
         }
+        # A star over it can give columns that no step names.
+        self.is_stored: bool = any(parent.is_stored for parent in self.parents)
         self._passed: dict[str, str] = {}
         self._aliases: dict[str, str] = {}
         self._has_star = False
@@ -156,6 +160,7 @@ class Source(Step):
     def __init__(self, query: Query, label: str, line: int, relation: str) -> None:
         super().__init__(query, label, line)
         self.source = f"{relation} AS stored"
+        self.is_stored = True
         self.fallback = lambda name: f"stored.{quoted(name)}"
 
     def _stars(self) -> list[str]:
@@ -176,10 +181,11 @@ class Appended(Step):
 
     def _pass(self, name: str) -> str:
         for parent in self.parents:
-            if parent.has(name):
-                parent.ref(name)
-            elif parent.has(name) is None:
+            has = parent.has(name)
+            if has is None and parent.is_stored:
                 parent.expose()
+            elif has is not False:
+                parent.ref(name)
         return ""
 
     def alias(self, name: str) -> str:

@@ -28,7 +28,7 @@ def _present(table: Step, names: list[str], missing: Value) -> list[str]:
 
 def _only(m: Evaluator, table: Step, columns: dict[str, str]) -> Step:
     step = with_columns(m, table, columns)
-    step.parents = []
+    step.parents, step.is_stored = [], False
     return step
 
 

@@ -178,6 +178,8 @@ class Dlt(Library):
             if isinstance(given, Function):
                 return make(call, given)
             return Native(lambda inner: make(call, inner.get(0)))
+        if path.startswith("dlt.destinations.") and name.endswith("_adapter"):
+            return call.get(0, "data")  # It only adds hints for one destination.
         if path.startswith("dlt.sources."):
             return self._built_in(name, call)
         return PASS

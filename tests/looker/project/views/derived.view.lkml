@@ -36,3 +36,13 @@ view: by_country {
   dimension: country {}
   dimension: doubled {}
 }
+
+view: stepped {
+  derived_table: {
+    create_process: {
+      sql_step: CREATE TABLE ${SQL_TABLE_NAME} (who INT, paid INT) ;;
+      sql_step: INSERT INTO ${SQL_TABLE_NAME} SELECT customer_id, amount FROM sales.orders ;;
+      sql_step: INSERT INTO ${SQL_TABLE_NAME} (paid, who) SELECT amount, id FROM sales.orders_archive ;;
+    }
+  }
+}
