@@ -1,6 +1,7 @@
 """YAML documents that remember their lines."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from yaml.events import AliasEvent, MappingStartEvent, ScalarEvent, SequenceStar
 from ..facts import Facts
 from ..workspace import Workspace
 from . import causes
+from .folding import Folded, fold
 
 MAX_VALUES = 2_000_000
 MAX_DEPTH = 100
@@ -63,8 +65,19 @@ def parse_mapping(text: str) -> tuple[Entry, int, str]:
 
 
 def parse_yaml(text: str) -> Any:
-    """Build the first document straight from the parser's events, which is thrice as fast."""
-    loader = _Loader(text)
+    """Return the first document."""
+    folded = fold(text)
+    if folded.runs:
+        with suppress(yaml.YAMLError):
+            document = _built(folded)
+            if not folded.runs:
+                return document
+    return _built(Folded(text, {}))
+
+
+def _built(folded: Folded) -> Any:
+    """Build straight from the parser's events, which is thrice as fast. Uses up the runs."""
+    loader, runs = _Loader(folded.text), folded.runs
     anchors: dict[str, tuple[Any, int]] = {}
     typed: dict[str, Any] = {}
     size = 0
@@ -98,6 +111,13 @@ def parse_yaml(text: str) -> Any:
             value = Items()
             value.lines = []
             while type(item := loader.get_event()) is not yaml.SequenceEndEvent:
+                if type(item) is ScalarEvent and item.value in runs:
+                    for mapping, line in runs.pop(item.value):
+                        value.append(entry := Entry(mapping))
+                        value.lines.append(line)
+                        entry.line = line
+                        size += 1 + 2 * len(mapping)
+                    continue
                 value.lines.append(item.start_mark.line + 1)
                 value.append(build(item, depth + 1))
         elif kind is AliasEvent:

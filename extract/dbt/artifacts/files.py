@@ -91,6 +91,9 @@ class CatalogColumn(msgspec.Struct, gc=False):
     index: int | float = 0
 
 
+_decode_columns = msgspec.json.Decoder(dict[str, CatalogColumn]).decode
+
+
 class CatalogEntry(msgspec.Struct):
     columns: msgspec.Raw = msgspec.Raw(b"{}")
 
@@ -103,7 +106,7 @@ class Catalog(msgspec.Struct):
     def columns(self, unique_id: str) -> dict[str, str]:
         entry = self.nodes.get(unique_id) or self.sources.get(unique_id) or CatalogEntry()
         try:
-            listed = msgspec.json.decode(entry.columns, type=dict[str, CatalogColumn])
+            listed = _decode_columns(entry.columns)
         except msgspec.ValidationError:
             return {}
         columns = sorted(listed.items(), key=lambda item: item[1].index)

@@ -27,7 +27,7 @@ def read_properties(
     files: list[str], workspace: Workspace, memo: Memo, facts: Facts
 ) -> Iterator[PropertyFile]:
     texts = [workspace.read(file, facts) or "" for file in files]
-    jobs = [Job(fingerprint("yaml", t), len(t) / 4000, partial(_parsed, t)) for t in texts]
+    jobs = [Job(fingerprint("yaml", t), len(t) / 10_000, partial(_parsed, t)) for t in texts]
     results = memo.results(jobs, tuple[dict[str, Any], int, str])
     for file, job, (document, line, problem) in zip(files, jobs, results, strict=True):
         if problem:
@@ -47,9 +47,10 @@ def _parsed(text: str) -> tuple[dict[str, Any], int, str]:
 
 def _is_bare(column: Any) -> bool:
     """Most columns are only described. No fact or warning points at such a one's line."""
-    if type(column) is not Entry or not column.keys() <= _BARE_KEYS:
+    try:
+        return _BARE_KEYS.issuperset(column) and "{" not in "".join(column.values())
+    except (AttributeError, TypeError):
         return False
-    return all(type(text) is str and "{" not in text for text in column.values())
 
 
 def _packed(value: Any) -> Any:
@@ -69,8 +70,9 @@ def _unpacked(value: Any) -> Any:
                 entry[key] = _unpacked(item)
         return entry
     if type(value) is list:
-        items = Items(map(_unpacked, value[:-1]))
-        items.lines = value[-1]
+        lines = value.pop()
+        items = Items([v if type(v) is dict and _LINE not in v else _unpacked(v) for v in value])
+        items.lines = lines
         return items
     if type(value) is bytes:
         return Later(lambda: _unpacked(msgspec.msgpack.decode(value)))
