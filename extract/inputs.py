@@ -91,6 +91,18 @@ class Relations:
     columns: Callable[[str], list[str]]
 
 
+@dataclass(frozen=True)
+class SyncStart:
+    """A task of a DAG starts a loader's sync."""
+
+    task: str
+    tool: str
+    # The sync's id, name or file, as the task gives it. It may have placeholders.
+    name: str
+    file: str
+    line: int
+
+
 @dataclass
 class Inputs:
     """Everything that the readers found."""
@@ -104,6 +116,8 @@ class Inputs:
     closing: list[Callable[[Relations], Sequence[Script]]] = field(default_factory=list)
     # For the readers of tools that start dbt.
     dbt_projects: list["Project"] = field(default_factory=list)
+    # For the reader of loaders.
+    sync_starts: list[SyncStart] = field(default_factory=list)
     # For `verify`, which samples them.
     warehouses: list["Warehouse"] = field(default_factory=list)
     # Files that a reader has dealt with, and that are therefore not plain SQL.

@@ -11,6 +11,7 @@ from ..workspace import Workspace
 from .config.detection import find_files
 from .linking.inserts import Inserts
 from .linking.links import Linker
+from .linking.starts import record_starts
 from .marks.tasks import MarkedTables
 from .syncs import Sync, slug
 
@@ -101,6 +102,7 @@ def _close(
             facts.add("may_touch", file, "")
     scripts += marked.record(loaded)
     _declare_dags(facts)
+    record_starts(inputs.sync_starts, syncs, relations, facts)
     return scripts
 
 

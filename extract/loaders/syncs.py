@@ -154,6 +154,8 @@ class Sync:
     variants: list["Sync"] = field(default_factory=list)
     # Its task is shared with the other parts of its name, each of which has another source.
     is_part: bool = False
+    # What the loader's API calls it.
+    ids: list[str] = field(default_factory=list)
     # Settled once all syncs are known.
     task: str = ""
 

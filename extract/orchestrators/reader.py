@@ -24,6 +24,7 @@ def read_entries(
     for findings in found:
         for relation, row in findings.rows:
             inputs.facts.add(relation, *row)
+        inputs.sync_starts += findings.sync_starts
     _record_gaps(found, inputs.facts)
     methods: defaultdict[object, set[str]] = defaultdict(set)
     for _, graph, method, *_ in inputs.facts.rows["criterion"]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from ..facts import Cause
+from ..inputs import SyncStart
 from ..python.evaluator import Evaluator
 from ..python.files import ROOT
 from ..python.text import HOLE, Place, Text, has_hole, joined, shown
@@ -54,6 +55,7 @@ class Findings(msgspec.Struct):
     sql: list[Sql] = []
     gaps: list[tuple[Place, Cause, str]] = []
     assumptions: list[Assumption] = []
+    sync_starts: list[SyncStart] = []
     # The files that were read, each with its digest.
     read: dict[str, str] = {}
     # The calls in those files that may carry SQL, and those that were evaluated.
@@ -105,6 +107,13 @@ class Survey:
                 del parts[0]
             for task in self.tasks:
                 self.add("task_names", task, role, ".".join(parts))
+
+    def starts_sync(self, tool: str, name: Any) -> None:
+        self.found.sync_starts += [
+            SyncStart(shown(task), tool, shown(str(option)), *self.ev.place)
+            for task in self.tasks
+            for option in flattened(name)
+        ]
 
     def sql(
         self,

@@ -20,13 +20,16 @@ _MAX_VARIANTS = 8
 
 
 def as_text(ev: Evaluator, value: Any) -> str:
+    if isinstance(value, Instance) and value.method("__str__"):
+        return as_text(ev, ev.call(ev.attribute(value, "__str__")))
+    return plain_text(value)
+
+
+def plain_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, Instance):
-        if value.method("__str__"):
-            return as_text(ev, ev.call(ev.attribute(value, "__str__")))
-        if value.text is not None:
-            return value.text
+    if isinstance(value, Instance) and value.text is not None:
+        return value.text
     is_known(value)
     return str(value)
 

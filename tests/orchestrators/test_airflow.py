@@ -178,7 +178,27 @@ with DAG("names"):
                       "vague": f"{PROJECT}.{ask()}.lines", "other": "rival.shop.refunds"}.items():
         Job(task_id=id, configuration={"query": {"query": f"SELECT a FROM `{table}`"}})
 """
+SYNCS = """from airflow import DAG
+from airflow.operators.bash import BashOperator
+from airflow.providers.airbyte.operators.airbyte import AirbyteTriggerSyncOperator as Airbyte
+from fivetran_provider_async.operators import FivetranOperator as Fivetran
+with DAG("syncs"):
+    Airbyte(task_id="by_id", connection_id="c-1")
+    Airbyte(task_id="load_crm", connection_id="c-2")
+    Airbyte(task_id="elsewhere", connection_id="c-3")
+    Fivetran(task_id="by_name", connector_name="ads", destination_name="warehouse")
+    Fivetran(task_id="load_ads", connector_id="odd_words")
+    BashOperator(task_id="sling", bash_command="sling run -r /opt/airflow/loaders/desk.yaml")
+"""
+CONNECTION = """{"connectionId": "c-1", "name": "crm", "sourceId": "s", "destinationId": "d",
+  "namespaceDefinition": "custom_format", "namespaceFormat": "crm",
+  "configurations": {"streams": [{"name": "leads"}]}}"""
 FILES = {
+    "dags/syncs.py": SYNCS,
+    "loaders/crm.json": CONNECTION,
+    "loaders/desk.yaml": "source: pg\ntarget: wh\nstreams: {public.cases: {object: desk.cases}}",
+    "dbt/models/ads.yml": "sources: [{name: ads, loader: fivetran, database: raw, "
+    "tables: [{name: clicks}]}]",
     "konstruct.toml": '[connections]\npg = "postgres"\nlegacy = "tsql"\n'
     """[variables]\nMART = "mart"\ntables = '["x", "y"]'\n""",
     "dags/variables.py": VARIABLES,
@@ -302,14 +322,9 @@ def test_selection_that_needs_an_earlier_run_is_a_warning(project):
 
 
 def test_airflowignore_is_obeyed(project):
-    assert sorted(project.table("dag").id) == [
-        "alchemy",
-        "d",
-        "dbt",
-        "names",
-        "unsure",
-        "variables",
-    ]
+    files = set(project.table("dag").file)
+    assert "dags/sql.py" in files
+    assert "dags/old/retired.py" not in files
 
 
 def test_default_is_a_warning_only_where_the_graph_rests_on_it(project, tasks):
@@ -354,4 +369,20 @@ def test_name_with_a_placeholder_is_the_source_that_fits_it(project, tasks):
     ]  # fmt: skip
     assert [reason for _, reason in reasons(project, "dags/names.py")] == [
         "{project}.{ask}.lines could be acme-eu.shop.lines, and is linked to none"
+    ]
+
+
+def test_task_that_starts_a_sync_builds_what_that_loads(project, tasks):
+    assert {name[6:]: task.runs for name, task in tasks.items() if task.dag == "syncs"} == {
+        "by_id": ["crm.leads"],
+        "load_crm": [],
+        "elsewhere": [],
+        "by_name": ["raw.ads.clicks"],
+        "load_ads": ["raw.ads.clicks"],
+        "sling": ["desk.cases"],
+    }
+    assert tasks["airbyte.crm"].follows == ["syncs.by_id"]
+    assert reasons(project, "dags/syncs.py") == [
+        (7, "syncs.load_crm and 1 more start a sync of airbyte that is not known"),
+        (10, "syncs.load_ads is taken to start fivetran.ads"),
     ]

@@ -43,6 +43,20 @@ def on_request():
 for name in ask():
     dg.asset(name=name)(lambda: None)
 """
+INTEGRATIONS = """from dagster_airbyte import load_assets_from_airbyte_instance
+from dagster_dbt import DagsterDbtTranslator, dbt_assets
+load_assets_from_airbyte_instance(None)
+class Translator(DagsterDbtTranslator):
+    def get_group_name(self, props):
+        return "sold"
+    def get_asset_spec(self, manifest, unique_id, project):
+        spec = super().get_asset_spec(manifest, unique_id, project)
+        kind = self.get_resource_props(manifest, unique_id)["resource_type"]
+        key = spec.key.with_prefix([spec.group_name, kind])
+        return spec.replace_attributes(key=key).merge_attributes(tags={"a": "b"})
+@dbt_assets(manifest="manifest.json", select="stg_orders", dagster_dbt_translator=Translator())
+def models(): ...
+"""
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +64,7 @@ def project(tmp_path_factory):
     root = example(tmp_path_factory.mktemp("dagster"))
     step = "CREATE TABLE by_context AS SELECT b FROM archive"
     files = {"definitions.py": DEFINITIONS.removeprefix("\n"), "step.sql": step}
+    files["integrations.py"] = INTEGRATIONS
     return Project(write(root, files))
 
 
@@ -62,6 +77,17 @@ def test_ops_build_what_their_sql_writes(project):
 
 def test_loop_over_unknown_names_counts_once(project):
     assert [line for line, _ in reasons(project, "definitions.py")] == [35, 36]
+
+
+def test_translator_may_give_the_whole_spec(project):
+    (task,) = [task for task in project.tasks() if task.file == "integrations.py"]
+    assert (task.name, task.runs) == ("assets.sold/model/stg_orders", ["shop.main.stg_orders"])
+
+
+def test_assets_that_a_package_loads_are_a_warning(project):
+    assert reasons(project, "integrations.py") == [
+        (3, "the assets that load_assets_from_airbyte_instance makes are not followed")
+    ]
 
 
 def test_explain_crosses_dagster_airflow_and_dbt(project):

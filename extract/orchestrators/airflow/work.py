@@ -121,6 +121,7 @@ class Work:
             self._sql()
         self._commands()
         self._other_dags()
+        self._syncs()
         is_python = with_python and arguments.get("python_callable") is not None
         return self._python() if is_python else Unknown()
 
@@ -264,6 +265,13 @@ class Work:
                     )
                     for task in flattened(awaited) or [""]:
                         survey.add(relation, name, dag, formatting.as_text(self._ev, task))
+
+    def _syncs(self) -> None:
+        kind = self._task.operator.rpartition(".")[2]
+        if kind == "AirbyteTriggerSyncOperator":
+            self._survey.starts_sync("airbyte", self._get("connection_id"))
+        elif re.fullmatch(r"Fivetran\w*Operator\w*", kind):
+            self._survey.starts_sync("fivetran", self._get("connector_name", "connector_id"))
 
     def _python(self) -> Any:
         task, context = self._task, self.context()

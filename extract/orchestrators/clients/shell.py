@@ -1,4 +1,4 @@
-"""Commands that a task starts: dbt, SQL clients and Spark jobs."""
+"""Commands that a task starts: dbt, loaders, SQL clients and Spark jobs."""
 
 import posixpath
 import re
@@ -88,6 +88,13 @@ def _command(
         if is_dbt and commands.COMMANDS.intersection(rest):
             project = variables.get("DBT_PROJECT_DIR")
             commands.run_command(survey, rest, project if isinstance(project, str) else folder)
+            return
+        if program == "meltano" and {"run", "el", "elt"}.intersection(rest):
+            survey.starts_sync(program, [name for name in rest if name.startswith("tap-")])
+            return
+        if program == "sling" and (flags := {"-r", "--replication"}.intersection(rest[:-1])):
+            path = posixpath.join(folder, rest[rest.index(min(flags)) + 1])
+            survey.starts_sync(program, survey.ev.files.locate(path, survey.ev.place.file) or path)
             return
         if program in _CLIENTS:
             for argument in rest:

@@ -46,7 +46,28 @@ class Spec(Model):
     by_name: list[Path] = field(default_factory=list)
 
     def attribute(self, name: str) -> Any:
-        return Key(self.key) if name in ("key", "asset_key") else PASS
+        match name:
+            case "key" | "asset_key":
+                return Key(self.key)
+            case "group_name":
+                return self.group
+            case "tags":
+                return self.tags
+            case "replace_attributes" | "_replace":
+                return Native(lambda call: self._with(call.kwargs))
+            case "merge_attributes":
+                return Native(lambda call: self._with(call.kwargs, merges=True))
+        return PASS
+
+    def _with(self, given: dict[str, Any], merges: bool = False) -> Spec:
+        spec = replace(self, group=given.get("group_name", self.group))
+        if "key" in given:
+            spec.key = path_of(given["key"])
+        if "deps" in given:
+            spec.deps = self.deps * merges + paths_of(given["deps"])
+        if isinstance(tags := given.get("tags"), dict):
+            spec.tags = (self.tags if merges else {}) | tags
+        return spec
 
 
 @dataclass(eq=False, repr=False)
@@ -72,26 +93,26 @@ class Assets(Model):
         return PASS
 
 
-def path_of(ev: Evaluator, value: Any) -> Path:
+def path_of(value: Any) -> Path:
     if isinstance(value, Key | Spec):
         return value.path if isinstance(value, Key) else value.key
     if isinstance(value, Assets) and value.specs:
         return value.specs[0].key
-    return tuple(part for v in flattened(value) for part in formatting.as_text(ev, v).split("/"))
+    return tuple(part for v in flattened(value) for part in formatting.plain_text(v).split("/"))
 
 
-def paths_of(ev: Evaluator, value: Any) -> list[Path]:
+def paths_of(value: Any) -> list[Path]:
     """Return the keys in a list of dependencies, where an inner list of strings is one key."""
     found: list[Path] = []
     for item in value if isinstance(value, list | tuple) else flattened(value):
         if isinstance(item, Assets):
             found += [spec.key for spec in item.specs]
         elif isinstance(item, list | tuple) and not all(isinstance(part, str) for part in item):
-            found += paths_of(ev, item)
+            found += paths_of(item)
         elif isinstance(item, Unknown) and item.call and item.last == "AssetDep":
-            found += paths_of(ev, [item.call.get(0, "asset")])
+            found += paths_of([item.call.get(0, "asset")])
         else:
-            found.append(path_of(ev, item))
+            found.append(path_of(item))
     return found
 
 
@@ -101,14 +122,14 @@ def arguments_of(value: Any) -> Call:
     return value.call if is_made else Call([], {}, Place("", 1))
 
 
-def spec_of(ev: Evaluator, name: Any, given: Call, key_at: int | None = None) -> Spec:
+def spec_of(name: Any, given: Call, key_at: int | None = None) -> Spec:
     key = given.get(key_at, "key", "asset_key")
-    prefix = path_of(ev, given.get(None, "key_prefix"))
+    prefix = path_of(given.get(None, "key_prefix"))
     tags = given.get(None, "tags")
     kinds = {f"dagster/kind/{kind}": "" for kind in flattened(given.get(None, "kinds"))}
     return Spec(
-        path_of(ev, key) if key is not None else (*prefix, *path_of(ev, name)),
-        paths_of(ev, given.get(None, "deps", "non_argument_deps")),
+        path_of(key) if key is not None else (*prefix, *path_of(name)),
+        paths_of(given.get(None, "deps", "non_argument_deps")),
         given.get(None, "group_name"),
         (tags if isinstance(tags, dict) else {}) | kinds,
     )
@@ -122,7 +143,7 @@ def inputs_of(ev: Evaluator, function: Any, given: Call) -> dict[str, tuple[Path
     found = {}
     for name in dict.fromkeys([*names, *map(str, ins)]):
         stated = arguments_of(ins.get(name))
-        key = ins[name].path if isinstance(ins.get(name), Key) else spec_of(ev, name, stated, 0).key
+        key = ins[name].path if isinstance(ins.get(name), Key) else spec_of(name, stated, 0).key
         found[name] = key, key == (name,)
     return found
 
@@ -142,7 +163,7 @@ def _is_input(ev: Evaluator, parameter: ast.arg, function: Function) -> bool:
 
 def single(ev: Evaluator, function: Any, given: Call) -> list[Spec]:
     """`@asset` and `@graph_asset`."""
-    spec = spec_of(ev, given.get(None, "name") or ev.attribute(function, "__name__"), given)
+    spec = spec_of(given.get(None, "name") or ev.attribute(function, "__name__"), given)
     _add_inputs(spec, inputs_of(ev, function, given))
     return [spec]
 
@@ -152,11 +173,11 @@ def several(ev: Evaluator, function: Any, given: Call) -> list[Spec]:
     specs = [replace(s) for s in flattened(given.get(None, "specs")) if isinstance(s, Spec)]
     outs, internal = given.get(None, "outs"), given.get(None, "internal_asset_deps")
     for name, out in outs.items() if isinstance(outs, dict) else ():
-        spec = spec_of(ev, name, arguments_of(out))
+        spec = spec_of(name, arguments_of(out))
         if isinstance(internal, dict) and name in internal:
-            spec.deps = paths_of(ev, internal[name])
+            spec.deps = paths_of(internal[name])
         else:
-            spec.deps = paths_of(ev, given.get(None, "deps", "non_argument_deps"))
+            spec.deps = paths_of(given.get(None, "deps", "non_argument_deps"))
             _add_inputs(spec, inputs_of(ev, function, given))
         specs.append(spec)
     for spec in specs:

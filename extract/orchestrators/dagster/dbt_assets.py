@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ...dbt.documents import as_dict, as_list
+from ...python.evaluator import Evaluator
 from ...python.standard import Record
 from ...python.text import Place, has_hole
 from ...python.values import Call, Instance, Native, Unknown
@@ -36,19 +38,35 @@ def default_key(props: dict[str, Any]) -> Key:
     return Key((schema, props["name"]) if schema else (props["name"],))
 
 
-def default_translator() -> Record:
-    """What a subclass of `DagsterDbtTranslator` inherits."""
+def default_translator(ev: Evaluator, instance: Instance | None = None) -> Record:
+    """What `instance`, of a subclass of `DagsterDbtTranslator`, inherits."""
 
     def method(answer: Any) -> Native:
         return Native(lambda call: answer(call.get(0, "dbt_resource_props")))
 
-    return Record(
+    def properties(call: Call) -> Any:
+        return call.get(0, "manifest")["nodes"][call.get(1, "unique_id")]
+
+    def spec(call: Call) -> Any:
+        key, group, tags = (
+            ev.call(ev.attribute(instance or inherited, name), properties(call))
+            for name in ("get_asset_key", "get_group_name", "get_tags")
+        )
+        is_known = isinstance(key, Key)
+        return (
+            Spec(key.path, [], group, tags if isinstance(tags, dict) else {}) if is_known else key
+        )
+
+    inherited = Record(
         get_asset_key=method(default_key),
         get_group_name=method(
             lambda props: _meta(props).get("group") or props["config"].get("group")
         ),
         get_tags=method(lambda props: dict.fromkeys(props["tags"], "")),
+        get_resource_props=Native(properties),
+        get_asset_spec=Native(spec),
     )
+    return inherited
 
 
 def _properties(node: Node) -> dict[str, Any]:
@@ -80,7 +98,9 @@ class DbtAssets(Assets):
         super().__init__([], None, place)
         self._survey = survey
         self._project = project
-        self._translator = given.get(None, "dagster_dbt_translator") or default_translator()
+        self._translator = given.get(None, "dagster_dbt_translator") or default_translator(
+            survey.ev
+        )
         self.parser = parser = Parser(survey, project)
         chosen = parser.arguments(
             *(given.get(None, key) for key in ("select", "exclude", "selector"))
@@ -103,25 +123,18 @@ class DbtAssets(Assets):
     @cached_property
     def translated(self) -> dict[Node, Spec]:
         ev, translator = self._survey.ev, self._translator
-        if isinstance(translator, Instance) and translator.method("get_asset_spec"):
-            self._survey.gap(
-                causes.UNKNOWN_TASKS, "the translator's get_asset_spec is not followed", self.place
-            )
-        found = {}
+        nodes = {node.unique_id: _properties(node) for node in self._project.nodes}
+        manifest, found = {"nodes": nodes, "sources": nodes, Unknown(): Unknown()}, {}
         for node in self._project.nodes:
-            props = _properties(node)
-            key, group, tags = (
-                ev.run_later(ev.attribute(translator, name), Call([props], {}, self.place))
-                for name in ("get_asset_key", "get_group_name", "get_tags")
-            )
-            if not isinstance(key, Key) or has_hole("".join(key.path)):
+            call = Call([manifest, node.unique_id, Unknown()], {}, self.place)
+            spec = ev.run_later(ev.attribute(translator, "get_asset_spec"), call)
+            if not isinstance(spec, Spec) or has_hole("".join(spec.key)):
                 reason = (
                     "the keys that the translator gives are not known, so Dagster's own are used"
                 )
                 self._survey.gap(causes.UNKNOWN_TASKS, reason, self.place)
-                key = default_key(props)
-            tags = (tags if isinstance(tags, dict) else {}) | {"dagster/kind/dbt": ""}
-            found[node] = Spec(key.path, [], group, tags)
+                spec = Spec(default_key(nodes[node.unique_id]).path)
+            found[node] = replace(spec, tags=spec.tags | {"dagster/kind/dbt": ""})
         return found
 
     def key_of(self, name: Any, kind: str) -> list[Key]:

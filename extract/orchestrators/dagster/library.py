@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import reduce
@@ -37,6 +38,7 @@ _SENSORS = (
     "run_status_sensor",
     "run_failure_sensor",
 )
+_MAKES_ASSETS = re.compile(r"_asset(?:s|s_definitions|_specs)?$|^load_assets_from_")
 _TARGETS = ("job", "jobs", "job_name", "request_job", "request_jobs", "target", "asset_selection")
 
 
@@ -84,12 +86,13 @@ class Dagster(Library):
             if (found := answer(callee.last, call)) is not PASS:
                 return found
         name = callee.last
-        if name.endswith(("_assets", "_assets_definitions", "_asset")) and "check" not in name:
+        if _MAKES_ASSETS.search(name) and "check" not in name:
             self.survey.gap(causes.UNKNOWN_TASKS, f"the assets that {name} makes are not followed")
         return PASS
 
     def initialise(self, instance: Instance, base: Unknown, call: Call) -> Any:
-        return default_translator() if base.last == "DagsterDbtTranslator" else PASS
+        is_translator = base.last == "DagsterDbtTranslator"
+        return default_translator(self.survey.ev, instance) if is_translator else PASS
 
     def _decorator(self, call: Call, make: Callable[[Any], Any]) -> Any:
         if objects.function_of(call.get(0)):
@@ -99,7 +102,7 @@ class Dagster(Library):
     def _of_assets(self, name: str, call: Call) -> Any:
         ev = self.survey.ev
         match name:
-            case "asset" | "multi_asset" | "graph_asset" | "graph_multi_asset":
+            case _ if re.fullmatch(r"(?:graph_)?(?:multi_)?(?:observable_source_)?asset", name):
                 return self._decorator(call, lambda function: self._define(name, function, call))
             case "from_graph" | "from_op" if isinstance(
                 node := call.get(0, "graph_def", "op_def"), Node
@@ -119,9 +122,9 @@ class Dagster(Library):
                 given = Call([], call.kwargs | {"name": call.get(0, "name")}, call.place)
                 return self._add(Assets(assets.single(ev, None, given), None, call.place))
             case "AssetKey" | "from_user_string":
-                return Key(assets.path_of(ev, call.get(0, "path")))
+                return Key(assets.path_of(call.get(0, "path")))
             case "AssetSpec" | "SourceAsset":
-                return assets.spec_of(ev, None, call, 0)
+                return assets.spec_of(None, call, 0)
             case "with_resources" | "with_source_code_references" | "link_code_references_to_git":
                 return call.get(0)
             case "Definitions":
@@ -164,7 +167,7 @@ class Dagster(Library):
             ]
         values = flattened([list(module.scope.names.values()) for module in modules])
         loaded = list(dict.fromkeys(value for value in values if type(value) is Assets))
-        if prefix := assets.path_of(ev, call.get(None, "key_prefix")):
+        if prefix := assets.path_of(call.get(None, "key_prefix")):
             for original in loaded:
                 original.is_replaced = True
             loaded = list(map(self._add, assets.prefixed(loaded, prefix)))
@@ -256,7 +259,7 @@ class Dagster(Library):
             survey.add("started_by", job, kind, name)
             for cron in filter(is_known_text, flattened(crons)):
                 survey.add("started_by", job, "cron", cron)
-            for key in assets.paths_of(ev, flattened(watched)):
+            for key in assets.paths_of(flattened(watched)):
                 survey.add("outlet", task_of(key), task_of(key))
                 survey.add("scheduled_on", job, task_of(key))
         if function:
@@ -271,7 +274,7 @@ class Dagster(Library):
             case "dbt_assets":
                 return Native(lambda _: self.add_dbt_assets(call))
             case "DagsterDbtTranslator":
-                return default_translator()
+                return default_translator(self.survey.ev)
             case "default_asset_key_fn" if isinstance(call.get(0), dict):
                 return default_key(call.args[0])
             case "get_asset_key_for_model" | "get_asset_key_for_source" if given:

@@ -12,7 +12,7 @@ from ...python.values import PASS, Call, Model, Native, Unknown, flattened
 from .. import causes
 from ..selection import ANY_DEPTH, Criterion, Selection, Term, globbing
 from ..survey import Survey
-from .assets import DAG, path_of, paths_of
+from .assets import DAG, Assets, path_of, paths_of
 from .dbt_assets import DbtAssets
 
 EVERYTHING = Selection.of(Criterion(DAG, "all"))
@@ -77,7 +77,6 @@ def reaching(survey: Survey, selection: Selection, way: str, depth: int) -> Sele
 
 def made_by(survey: Survey, method: str, call: Call) -> Selection:
     """`AssetSelection.method(...)`."""
-    ev = survey.ev
     match method:
         case "all":
             return EVERYTHING
@@ -86,7 +85,7 @@ def made_by(survey: Survey, method: str, call: Call) -> Selection:
         case "groups" | "kind":
             return _labelled(survey, method.removesuffix("s"), [str(v) for v in call.args])
         case "key_prefixes":
-            return _labelled(survey, "prefix", ["/".join(path_of(ev, v)) for v in call.args])
+            return _labelled(survey, "prefix", ["/".join(path_of(v)) for v in call.args])
         case "tag":
             return _labelled(survey, "tag", [f"{call.get(0, 'key')}={call.get(1, 'value')}"])
         case "tag_string":
@@ -106,8 +105,11 @@ def _labelled(survey: Survey, method: str, texts: list[str]) -> Selection:
 
 def _of_assets(survey: Survey, items: list[Any]) -> Selection:
     of_dbt = [item for item in flattened(items) if isinstance(item, DbtAssets)]
-    keys = paths_of(survey.ev, [item for item in items if item not in of_dbt])
-    found = _labelled(survey, "key", ["/".join(key) for key in keys])
+    keys = paths_of([item for item in items if item not in of_dbt])
+    # An asset that is given itself is found, even if its key has a placeholder.
+    own = {spec.key for item in flattened(items) if isinstance(item, Assets) for spec in item.specs}
+    found = _labelled(survey, "key", ["/".join(key) for key in keys if key not in own])
+    found |= Selection.of(*(Criterion(DAG, "key", "/".join(key)) for key in keys if key in own))
     return reduce(Selection.__or__, (item.selection for item in of_dbt), found)
 
 

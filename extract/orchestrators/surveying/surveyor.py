@@ -56,7 +56,7 @@ class Surveyor:
         unreached.explore(survey, file, missed)
         self._spark.finish()
         found = self._findings()
-        found.rows = []  # No task is known to do any of this.
+        found.rows, found.sync_starts = [], []  # No task is known to do any of this.
         found.sql = [sql for sql in found.sql if missed.intersection(sql.calls)]
         for sql in found.sql:
             sql.tasks = []

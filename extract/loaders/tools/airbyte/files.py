@@ -32,7 +32,9 @@ def read_octavia(configs: ConfigFiles, files: list[str]) -> Iterator[Sync]:
             name = first(document, "resource_name")
             both = [_octavia_end(document, file, ends, role) for role in ("source", "destination")]
             place = Place(file, line_of(document))
-            yield connection_sync(name, place, document.get("configuration"), *both)
+            sync = connection_sync(name, place, document.get("configuration"), *both)
+            sync.ids += _applied_ids(configs, posixpath.dirname(file))
+            yield sync
 
 
 def _applied_ids(configs: ConfigFiles, folder: str) -> Iterator[str]:
@@ -70,7 +72,9 @@ def read_exports(configs: ConfigFiles, files: list[str]) -> Iterator[Sync]:
             # Airbyte's own name for a connection has both of its ends.
             sides = [*name.replace("<>", "→").replace("->", "→").split("→"), "destination"]
             both = [ends.get(id) or End(side.strip()) for id, side in zip(ids, sides, strict=False)]
-            yield connection_sync(name, Place(file, line_of(item)), item, *both)
+            sync = connection_sync(name, Place(file, line_of(item)), item, *both)
+            sync.ids += filter(None, [first(item, "connection_id")])
+            yield sync
 
 
 def _objects(document: Any, depth: int = 0) -> Iterator[dict[Any, Any]]:

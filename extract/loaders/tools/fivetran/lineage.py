@@ -50,7 +50,7 @@ def _syncs(tables: _Tables, place: Place) -> Iterator[Sync]:
             id, destination = owners[pair[0]], destinations[pair[1]]
             about = connections.get(id, {})
             name = _either(about, "name") or destination.schema
-            new = Sync("fivetran", name, place, name, about.get("connector_type_id", ""))
+            new = Sync("fivetran", name, place, name, about.get("connector_type_id", ""), ids=[id])
             # The lineage covers the whole account, whose other warehouses are not this one.
             stream = Stream(sources[pair[0]], destination, 1, is_optional=True)
             if pair in fields:
