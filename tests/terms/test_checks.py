@@ -14,11 +14,25 @@ SOURCES = """
 create table orders (id int primary key, shop int, status text, amount int);
 create table lines (order_id int, price int);
 create table shops (id int primary key, rate int, status text);
+create table drafts (id int, status text, amount int);
+create view pairs as select a.amount, a.status, b.status as other_status
+    from orders a join orders b on a.shop = b.shop;
 create view staged as select id, shop, status as state, amount from orders;
 create view valid as select id, shop, amount from staged where state <> 'void';
 """
 TOTAL = "select sum(amount) as x from "
+TWICE = "select sum(a.amount) as x from orders a "
 PASSING = {
+    "own_reading": TWICE + "join orders b on a.shop = b.shop where a.status <> 'void'",
+    "own_reading_later": TOTAL + "pairs where status <> 'void'",
+    "both_readings": TOTAL + "pairs where other_status <> 'void' and status <> 'void'",
+    "own_reading_in_a_case": "select sum(if(status = 'paid', amount, 0)) as x from pairs",
+    "same_row": TWICE + "join valid using (id)",
+    "same_row_tested": TWICE + "join staged b on a.id = b.id where b.state <> 'void'",
+    "same_row_in": TWICE + "where id in (select id from valid)",
+    "same_row_exists": TWICE + "where exists (from staged b where b.id = a.id and state = 'paid')",
+    "above_average": TOTAL + "valid where amount > (select avg(amount) from orders)",
+    "counted_pairs": "select count(*) as x from valid join orders using (shop)",
     "direct": TOTAL + "orders where amount > 0 and 'void' != status",
     "upstream": TOTAL + "valid",
     "stricter": TOTAL + "staged where state in ('paid', 'sent')",
@@ -34,6 +48,13 @@ PASSING = {
     "(select shop, sum(amount) as total from valid group by shop) t on t.shop = s.id",
 }
 FAILING = {
+    "other_reading": TWICE + "join orders b on a.shop = b.shop where b.status <> 'void'",
+    "other_reading_later": TOTAL + "pairs where other_status <> 'void'",
+    "either_reading": TOTAL + "pairs where other_status = 'paid' or status = 'sent'",
+    "other_reading_in_a_case": "select sum(if(other_status = 'paid', amount, 0)) as x from pairs",
+    "other_row": TWICE + "join valid using (shop)",
+    "other_row_in": TWICE + "where shop in (select shop from valid)",
+    "next_row": TWICE + "join valid on valid.id = a.id + 1",
     "absent": TOTAL + "orders",
     "other_value": TOTAL + "orders where status <> 'held'",
     "either": TOTAL + "orders where status <> 'void' or amount > 5",
@@ -47,6 +68,9 @@ FAILING = {
     "unused": "with v as (from valid) " + TOTAL + "orders",
     "all_counted": "select count(*) as x from orders",
     "regrouped": TOTAL + "orders join (select shop from valid group by shop) using (shop)",
+}
+UNSURE = {
+    "no_key": TOTAL + "drafts where id in (select id from drafts where status <> 'void')",
 }
 FORMULAS = {
     "by_order": "select id, sum(amount * 2) as gross from valid group by id",
@@ -63,6 +87,9 @@ DEFINITIONS = f"""terms:
   - name: Bare
     required_filters: status <> 'void'
     columns: upstream.x, absent.x, namesake.x
+  - name: Drafted
+    required_filters: drafts.status <> 'void'
+    columns: no_key.x
   - name: Gross
     kind: measure
     columns: by_order.gross, by_shop.y, rolled_up.y, tripled.y, unfiltered.y
@@ -71,7 +98,7 @@ DEFINITIONS = f"""terms:
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    files = {f"{name}.sql": sql for name, sql in (PASSING | FAILING | FORMULAS).items()}
+    files = {f"{name}.sql": sql for name, sql in (PASSING | FAILING | UNSURE | FORMULAS).items()}
     files |= {"sources.sql": SOURCES, "definitions.yml": DEFINITIONS}
     files["konstruct.toml"] = (
         'dialect = "duckdb"\n[checks.one-formula-per-measure]\nname = "wide"\nnamesakes = true'
@@ -85,9 +112,11 @@ def test_required_filter(project):
         *(("Sales", f"{name}.x", f"{name}.sql") for name in FAILING),
         ("Bare", "absent.x", "absent.sql"),
     }
-    assert [(doubt.line, doubt.message) for doubt in verdict.inconclusive] == [
-        (6, "status could be orders.status or shops.status: write which")
-    ]
+    doubts = {(doubt.file, doubt.line): doubt.message for doubt in verdict.inconclusive}
+    assert "no known key makes them one row" in doubts.pop(("no_key.sql", 1))
+    assert doubts == {
+        ("definitions.yml", 6): "status could be orders.status or shops.status: write which"
+    }
     assert (verdict.findings[0].proof[0].file, verdict.findings[0].proof[0].line) in {
         ("definitions.yml", 3),
         ("definitions.yml", 6),

@@ -1,8 +1,9 @@
 """Which clauses and totals apply the filters that terms require, compared in terms of sources."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property, partial
 
 from sqlglot import exp
 
@@ -17,7 +18,7 @@ from ...terms.filters import Required, required_filters
 from ...terms.implication import implies
 
 _TESTS = ("WHERE", "PREWHERE", "HAVING", "QUALIFY", "JOIN ON", "LEFT JOIN ON", "SEMI JOIN ON")
-_GUARD = "guard"
+_HANDED = "handed"
 _UPSTREAM = """
     WITH RECURSIVE above(relation) AS (
         SELECT relation FROM "column" WHERE id IN ?
@@ -41,7 +42,7 @@ def _facts(store: Store) -> dict[str, list[Row]]:
     value_of = cache(lambda column: Composer(pieces, column, [column], deep=True).formula())
     tests = [test for relation in relations for test in _tests(pieces, relation)]
 
-    found: dict[str, list[Row]] = {"need": [], "concerns": [], "enforces": [], "unclear": []}
+    found: defaultdict[str, list[Row]] = defaultdict(list)
     for need in needs:
         id = f"{need.term} {need.column} {need.sql}"
         found["need"].append((id, need.term, need.column, need.sql))
@@ -53,10 +54,14 @@ def _facts(store: Store) -> dict[str, list[Row]]:
         wanted = need.filled(lambda column: exp.Paren(this=value_of(column).copy()))
         sources = {leaf.relation for node in wanted.walk() if (leaf := leaf_of(node))}
         found["concerns"] += [(id, r) for name in sources for r in store.names.relations(name)]
-        found["enforces"] += [(id, part) for part, test in tests if implies(test, wanted)]
-    clauses = (each for each in pieces.expressions.values() if each.keyword == "WHERE")
-    found["must_match"] = [(entry,) for each in clauses for entry in _matched(pieces, each)]
-    return found
+        for test in (test for test in tests if implies(test.whole, wanted)):
+            part = test.expression.id
+            for at, operands in enumerate(test.sufficient(wanted)):
+                found["enforces"].append((id, part, f"{id} {part} {at}"))
+                found["tested_operand"] += [(f"{id} {part} {at}", each) for each in operands]
+    for each in (each for each in pieces.expressions.values() if each.keyword == "WHERE"):
+        found["required_match"] += [(each.id, *match) for match in _matched(pieces, each)]
+    return dict(found)
 
 
 def _doubts(store: Store, need: Required, values: Mapping[str, exp.Expr]) -> list[str]:
@@ -71,30 +76,67 @@ def _doubts(store: Store, need: Required, values: Mapping[str, exp.Expr]) -> lis
     return doubts
 
 
-def _tests(pieces: Pieces, relation: str) -> Iterator[tuple[str, exp.Expr]]:
-    """Yield each clause and conditional value of a relation's query, with what it tests."""
+class _Test:
+    """A clause, or the condition of a value. `compose` puts a template in terms of sources."""
+
+    def __init__(
+        self, expression: Expression, tree: exp.Expr, compose: Callable[[exp.Expr], exp.Expr]
+    ) -> None:
+        self.expression, self._tree, self._compose = expression, tree, compose
+
+    @cached_property
+    def whole(self) -> exp.Expr:
+        return self._compose(self._tree)
+
+    def sufficient(self, wanted: exp.Expr) -> list[set[int]]:
+        """Return sets of operands that each imply `wanted`, whatever the others are."""
+        operands = self.expression.operands
+        if alone := [{each} for each in operands if implies(self._of({each}), wanted)]:
+            return alone
+        entries = defaultdict(set)
+        for each, reads in operands.items():
+            entries[tuple(read.entry for read in reads)].add(each)
+        sets = [own for own in entries.values() if implies(self._of(own), wanted)]
+        sets = sets or [set(operands)]
+        for own in sets:
+            for each in sorted(own):
+                own -= {each} if implies(self._of(own - {each}), wanted) else set()
+        return sets
+
+    def _of(self, operands: Collection[int]) -> exp.Expr:
+        def masked(node: exp.Expr) -> exp.Expr:
+            number = templates.operand_number(node.name) if isinstance(node, exp.Column) else None
+            return exp.func(f"unknown{number}") if number and number not in operands else node
+
+        return self._compose(self._tree.transform(masked))
+
+
+def _tests(pieces: Pieces, relation: str) -> Iterator[_Test]:
+    """Yield each clause and conditional value of a relation's query."""
     ways = {scope: way for scope, way, _ in Composer(pieces, relation, [], deep=True).ways()}
 
-    def composed(id: str) -> exp.Expr:
-        scope = pieces.expressions[id].scope
-        return Composer(pieces, relation, [id], deep=True).tree(id, ways[scope])
+    def composed(each: Expression, tree: exp.Expr) -> exp.Expr:
+        # The composer fills a template, so it is handed the test as one.
+        sql = text(tree, pieces.dialect(each))
+        pieces.expressions[_HANDED] = replace(each, id=_HANDED, template=sql)
+        found = Composer(pieces, relation, [_HANDED], deep=True).tree(_HANDED, ways[each.scope])
+        del pieces.expressions[_HANDED]
+        return found
 
     for each in [each for each in pieces.expressions.values() if each.scope in ways]:
         if each.keyword in _TESTS:
-            yield each.id, composed(each.id)
+            yield _Test(each, _template(pieces, each), partial(composed, each))
         elif not each.keyword and (guard := _guard(_template(pieces, each))):
-            sql = text(guard, pieces.dialect(each))
-            # The composer fills a template, so it is handed the test as one.
-            pieces.expressions[_GUARD] = replace(each, id=_GUARD, template=sql)
-            yield each.id, composed(_GUARD)
-            del pieces.expressions[_GUARD]
+            yield _Test(each, guard, partial(composed, each))
 
 
 def _template(pieces: Pieces, expression: Expression) -> exp.Expr:
     def operand(number: int) -> list[exp.Expr]:
         return [exp.column(templates.placeholder(number))]
 
-    return filled(expression.template or "NULL", pieces.dialect(expression), operand)
+    return filled(
+        expression.template or templates.placeholder(1), pieces.dialect(expression), operand
+    )
 
 
 def _guard(node: exp.Expr) -> exp.Expr | None:
@@ -121,11 +163,16 @@ def _is_nothing(node: exp.Expr | None) -> bool:
     return node.is_number and node.to_py() == 0 and isinstance(total, exp.Sum | None)
 
 
-def _matched(pieces: Pieces, clause: Expression) -> Iterator[str]:
-    """Yield the subqueries of `x IN (…)` and `EXISTS (…)` that the whole clause depends on."""
+def _matched(pieces: Pieces, clause: Expression) -> Iterator[tuple[str, int]]:
+    """Yield the subqueries of `x IN (…)` and `EXISTS (…)` that the whole clause depends on.
+
+    Each comes with the operand that `x` is, or 0.
+    """
     tree = _template(pieces, clause)
     for test in tree.flatten() if isinstance(tree, exp.And) else [tree]:
         if isinstance(test, exp.In | exp.Exists) and len(test.expressions) < 2:
+            is_plain = isinstance(test, exp.In) and isinstance(test.this, exp.Column)
+            sought = (is_plain and templates.operand_number(test.this.name)) or 0
             for node in test.find_all(exp.Column):
                 operands = clause.operands.get(templates.operand_number(node.name) or 0, ())
-                yield from (each.entry for each in operands if each.kind == "subquery")
+                yield from ((each.entry, sought) for each in operands if each.kind == "subquery")
