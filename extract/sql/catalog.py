@@ -101,6 +101,7 @@ class Catalog:
             for shape in reversed(shapes):
                 for name in (*shape.columns, *sorted(shape.seen, key=lambda n: (n == STAR, n))):
                     columns[name] = columns.get(name) or shape.columns.get(name, "")
-            for position, (name, stated) in enumerate(columns.items(), 1):
-                kind = stated or types.get(name, "")
-                facts.add("has_column", f"{relation}.{name}", relation, name, position, kind)
+            facts.rows["has_column"] += [
+                (f"{relation}.{name}", relation, name, position, stated or types.get(name, ""))
+                for position, (name, stated) in enumerate(columns.items(), 1)
+            ]

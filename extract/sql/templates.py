@@ -1,7 +1,7 @@
 """The words that an expression's template adds to SQL."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 # A call of this stands for one of its arguments, a different one in each row.
 BRANCHES = "_branches"
@@ -19,6 +19,7 @@ def placeholders(count: int) -> str:
     return ", ".join(map(placeholder, range(1, count + 1)))
 
 
+@lru_cache(maxsize=1024)
 def operand_number(name: str) -> int:
     """Return the operand that `name` stands for, or 0 if it is no placeholder."""
     found = PLACEHOLDER.fullmatch(name)

@@ -43,7 +43,8 @@ class Binding:
 
     def ref(self, at: int) -> Ref:
         if child := self.input.child:
-            return Ref(self.input, child.value(self.outputs[at]))
+            output = self.outputs[at]
+            return Ref(self.input, output.value or child.value(output))
         return Ref(self.input, self.stored[at])
 
     def chance(self, name: str) -> Chance:
@@ -133,12 +134,12 @@ def guess(scope: Scope, name: str) -> Value:
         found = [opening for opening in scope.openings if opening.chance(name)]
         for operand, opening in enumerate(found, 1):
             ref = opening.guess(name)
-            value.read(operand, ref._replace(assumed=ref.assumed or operand > 1))
+            value.read(operand, ref.assuming(operand > 1))
         return value
     places, assumed = likeliest([opening.chance(name) for opening in scope.openings])
     if len(places) == 1:
         ref = scope.openings[places[0]].guess(name)
-        value.read(1, ref._replace(assumed=ref.assumed or assumed))
+        value.read(1, ref.assuming(assumed))
     else:
         owners = " or ".join(star.relation for at in places for star in scope.openings[at].stars)
         reason = f"{name} could be a column of {owners or 'several inputs'}"

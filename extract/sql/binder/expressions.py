@@ -4,16 +4,26 @@ from functools import partial
 
 from ..catalog import STAR
 from ..causes import MISMATCHED_COLUMNS
-from ..outline.model import Expr, Name, Operand, Position, Predicate, Star, Subquery, Usage
+from ..outline.model import WHOLE, Expr, Name, Operand, Position, Predicate, Star, Subquery, Usage
 from .frame import Frame
 from .graph import Ref, Value
 from .stars import expand
+
+_AS_IS = Expr("", [], [WHOLE], 0)
 
 
 def project(frame: Frame, expr: Expr, name: str, given: tuple[int, Ref] | None = None) -> Value:
     """Return a projection of `expr`. `given` stands in for one of its operands."""
     value = frame.scope.projection(name, expr.template, expr.line)
     _bind(frame, value, expr, given)
+    return value
+
+
+def pass_on(frame: Frame, name: Name) -> Value:
+    """Return a projection of the column `name`, under its own name."""
+    value = frame.scope.projection(name.parts[-1], "", name.line)
+    value.expr = _AS_IS
+    value.read(1, frame.resolve(name, WHOLE), name.line)
     return value
 
 
@@ -65,7 +75,7 @@ def _bind(frame: Frame, value: Value, expr: Expr, given: tuple[int, Ref] | None)
             value.read(number, given[1])
         elif isinstance(operand, Name):
             ref = frame.resolve(operand, usage)
-            value.read(number, ref._replace(assumed=True) if usage.guessed else ref, operand.line)
+            value.read(number, ref.assuming() if usage.guessed else ref, operand.line)
         else:
             for ref in _several(frame, value, number, operand, usage):
                 value.read(number, ref)

@@ -13,7 +13,7 @@ from .graph import Ref, Scope, Value
 
 def fields_of(ref: Ref, visited: set[Value] | None = None) -> Fields | None:
     """Return the fields of a struct, or of an array's elements, when they are known."""
-    source, target, _ = ref
+    source, target = ref.input, ref.target
     if isinstance(target, str):
         if not (source and source.shape):
             return None

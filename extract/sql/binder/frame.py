@@ -78,9 +78,12 @@ class Frame:
 
     def resolve(self, name: Name, usage: Usage) -> Ref:
         parts, line = name.parts, name.line
-        if len(parts) == 2 and (binding := self.binding(parts[:1])) and parts[1] in binding.index:
-            return binding.ref(binding.index[parts[1]])
-        if len(parts) > 1 and (ref := self._qualified(parts, line)):
+        if len(parts) == 1:
+            is_alias = self.named or parts[0] in self.aliases
+            ref = None if is_alias else self.column(parts[0], line)
+        else:
+            ref = self._plainly_qualified(parts) or self._qualified(parts, line)
+        if ref:
             return ref
         rules = self.scope.recorder.rules
         may_be_struct = rules.dotted_fields or len(parts) == 1
@@ -99,6 +102,13 @@ class Frame:
         recorder.gap(line, MISSING_COLUMN, f"{name} is not a column of {places or 'any input'}")
         for relation in sorted({r for binding in searched for r in _stored_behind(binding)}):
             recorder.add("missing_read", recorder.id, relation, name, recorder.line(line))
+
+    def _plainly_qualified(self, parts: tuple[str, ...]) -> Ref | None:
+        for binding in self.bindings if len(parts) == 2 else ():
+            if binding.alias == parts[0]:
+                at = binding.index.get(parts[1])
+                return None if at is None else binding.ref(at)
+        return None
 
     def _qualified(self, parts: tuple[str, ...], line: int) -> Ref | None:
         lacking = None
@@ -120,8 +130,6 @@ class Frame:
 
     def _unqualified(self, name: Name, usage: Usage, may_guess: bool) -> Ref | None:
         word, line = name.parts[0], name.line
-        if not self.named and word not in self.aliases and (ref := self.column(word, line)):
-            return ref
         is_pseudo = _is_pseudo(name.parts, self.scope.recorder.rules.pseudo_columns)
         may_guess = (may_guess or usage.guessed) and (name.quoted or not is_pseudo)
         frames = list(self.enclosing())
@@ -167,7 +175,10 @@ class Frame:
         """Return the known column `word` of the FROM."""
         if word in self.merged:
             return self.merged[word]
-        owners = [binding for binding in self.bindings if word in binding.index]
+        owners = self.bindings
+        if len(owners) == 1:
+            return owners[0].ref(owners[0].index[word]) if word in owners[0].index else None
+        owners = [binding for binding in owners if word in binding.index]
         if len(owners) > 1:
             # An unnested element hides the array that it is named after.
             elements = [b for b in owners if b.is_function]
@@ -179,7 +190,7 @@ class Frame:
             places = " and ".join(binding.label for binding in owners)
             reason = f"{word} is a column of {places}; the first is taken"
             self.scope.recorder.gap(line, AMBIGUOUS_COLUMN, reason)
-            return ref._replace(assumed=True)
+            return ref.assuming()
         return ref
 
     def _chance(self, word: str) -> Chance:
@@ -211,7 +222,7 @@ class Frame:
                 f"but could be the outer query's, from {' or '.join(dict.fromkeys(rivals))}"
             )
             recorder.gap(line, AMBIGUOUS_COLUMN, reason)
-        return owner.guess(word)._replace(assumed=assumed or guessed)
+        return owner.guess(word).assuming(assumed or guessed)
 
     def _whole_row(self, word: str, usage: Usage, line: int, reader: Scope) -> Ref | None:
         binding = next((binding for binding in self.bindings if binding.alias == word), None)

@@ -7,7 +7,10 @@ from base64 import urlsafe_b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import count
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ...facts import Cause, Facts
 from ...inputs import Script
@@ -39,7 +42,9 @@ class Recorder:
         self.own = Facts()
         self.rows = self.own.rows
         self.add = self.own.add
-        self.line = script.line
+        # These two run for every column, so they avoid a call of Python code.
+        self.line: Callable[[int], int] = script.line if script.lines else int
+        self.new_id = map(f"{id_prefix(id)}%04x".__mod__, count(1)).__next__
         self.catalog = catalog
         # From a name as written to a relation's id.
         self.resolve = resolve
@@ -47,18 +52,12 @@ class Recorder:
         self.scopes: list[Scope] = []
         self.star_readings: list[StarReading] = []
         self.has_structs = False
-        self._prefix = id_prefix(id)
-        self._count = 0
         self._bases = 0
-
-    def new_id(self) -> str:
-        self._count += 1
-        return f"{self._prefix}{self._count:04x}"
 
     def new_basis(self) -> str:
         """Keys downstream name their basis, so it keeps its id when a column is added."""
         self._bases += 1
-        return f"{self._prefix}k{self._bases:03x}"
+        return f"{id_prefix(self.id)}k{self._bases:03x}"
 
     def gap(self, line: int, cause: Cause, reason: str) -> None:
         self.shared.gap(self.script.file, self.line(line), cause, reason, self.target)
@@ -88,57 +87,47 @@ class Input:
     loops: bool = False
 
 
-class Ref(NamedTuple):
+# These three are made for every column, and a Struct is made several times faster than a class.
+class Ref(Struct, frozen=True):
     """What a name is bound to: a stored column by name, or a value of some scope."""
 
     input: Input | None
     target: Value | str
     assumed: bool = False
 
+    def assuming(self, is_assumed: bool = True) -> Ref:
+        return Ref(self.input, self.target, self.assumed or is_assumed)
 
-class Value:
+
+class Value(Struct, eq=False):
     """A projection or a clause."""
 
-    __slots__ = (
-        "expr",
-        "id",
-        "keyword",
-        "line",
-        "name",
-        "reads",
-        "scope",
-        "subqueries",
-        "template",
-    )
-
-    def __init__(self, scope: Scope, name: str, template: str, line: int) -> None:
-        recorder = scope.recorder
-        self.id = recorder.new_id()
-        self.scope = scope
-        self.name = name
-        self.template = template
-        self.line = recorder.line(line)
-        self.keyword = ""
-        self.expr: Expr | None = None
-        self.reads: list[tuple[int, Ref]] = []
-        self.subqueries: tuple[tuple[int, Input], ...] = ()
+    id: str
+    scope: Scope
+    name: str
+    template: str
+    line: int
+    keyword: str = ""
+    expr: Expr | None = None
+    reads: list[tuple[int, Ref]] = []
+    subqueries: tuple[tuple[int, Input], ...] = ()
 
     def read(self, operand: int, ref: Ref, line: int = 0) -> None:
         recorder = self.scope.recorder
-        source, target, assumed = ref
+        source, target = ref.input, ref.target
         self.reads.append((operand, ref))
-        if isinstance(target, Value):
+        if not isinstance(target, str):
             row = self.id, operand, source.id if source else "", target.id
             recorder.rows["projection_read"].append(row)
         elif source and source.shape:
             if target not in source.shape.columns:
-                source.shape.see(target, not assumed)
+                source.shape.see(target, not ref.assumed)
             line = recorder.line(line) if line else self.line
             column = f"{source.relation}.{target}"
             recorder.rows["column_read"].append((self.id, operand, source.id, column, line))
         else:
             recorder.add("unbound", self.id, operand, target)
-        if assumed:
+        if ref.assumed:
             recorder.add("assumed_read", self.id, operand)
 
     def uses(self, operand: int, usage: Usage) -> None:
@@ -156,8 +145,7 @@ class Value:
             add("aggregated", self.id, operand, usage.aggregate)
 
 
-@dataclass(eq=False, slots=True)
-class Output:
+class Output(Struct, eq=False):
     """A column of a scope. One that a star passes on gets its projection only when it is read."""
 
     name: str
@@ -211,8 +199,9 @@ class Scope:
         return added
 
     def projection(self, name: str, template: str, line: int) -> Value:
-        value = Value(self, name, template, line)
-        self.recorder.rows["projection"].append((value.id, self.id, name, template, value.line))
+        recorder = self.recorder
+        value = Value(recorder.new_id(), self, name, template, recorder.line(line))
+        recorder.rows["projection"].append((value.id, self.id, name, template, value.line))
         self.values.append(value)
         return value
 
@@ -222,9 +211,9 @@ class Scope:
         return value
 
     def clause(self, keyword: str, position: int, template: str, sql: str, line: int) -> Value:
-        value = Value(self, "", template, line)
-        value.keyword = keyword
-        self.recorder.add("clause", value.id, self.id, keyword, position, template, sql, value.line)
+        recorder = self.recorder
+        value = Value(recorder.new_id(), self, "", template, recorder.line(line), keyword)
+        recorder.add("clause", value.id, self.id, keyword, position, template, sql, value.line)
         self.clauses.append(value)
         return value
 

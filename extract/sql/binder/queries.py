@@ -201,7 +201,7 @@ class _Combined:
                 refs = [ref] if (ref := branch.find(output.name)) else []
             else:
                 refs = [branch.ref(other) for other in stars]
-            matches[at] = [ref._replace(assumed=True) for ref in refs]
+            matches[at] = [ref.assuming() for ref in refs]
         return matches
 
     def _warn(self, branch: Binding) -> None:

@@ -4,25 +4,26 @@ import re
 from collections.abc import Hashable
 from functools import partial
 
+from msgspec import Struct
+
 from ..catalog import STAR, Chance
 from ..causes import MISMATCHED_COLUMNS
-from ..outline.model import Expr, Item, Listing, Name, Predicate, Select, Star
+from ..outline.model import Entry, Expr, Item, Listing, Name, Predicate, Select, Star
 from .bindings import listing
-from .expressions import condition, project, reference
+from .expressions import condition, pass_on, project, reference
 from .frame import Frame
 from .graph import Output, Ref, Value
 from .joins import bind_from, note_cross_joins
 from .stars import expand
 
 
-class _Alias:
+class _Alias(Struct):
     """An entry of the select list, bound once, when it is first needed."""
 
-    def __init__(self, frame: Frame, item: Item) -> None:
-        self.frame = frame
-        self.item = item
-        self.value: Value | None = None
-        self.started = False
+    frame: Frame
+    item: Item
+    value: Value | None = None
+    started: bool = False
 
     def __call__(self) -> Value | None:
         # Inside its own expression, the name is a column.
@@ -50,8 +51,7 @@ def bind_select(frame: Frame, select: Select) -> None:
     scope.outputs = bind_items(frame, select.items, aliases)
     for group in select.listings:
         if group.keyword == "GROUP BY":
-            terms = [term.operands[0] for term in group.terms if _is_name(term)]  # type: ignore[union-attr]
-            frame.grouped = {term.parts[-1] for term in terms if isinstance(term, Name)}
+            frame.grouped = {name.parts[-1] for name in map(_name, group.terms) if name}
     for predicate in select.predicates:
         frame.clause = predicate.keyword if predicate.keyword in ("HAVING", "QUALIFY") else "WHERE"
         _first_rows(frame, predicate, condition(frame, predicate))
@@ -61,12 +61,12 @@ def bind_select(frame: Frame, select: Select) -> None:
     _note_row_counts(frame, select)
 
 
-def _aliases(frame: Frame, items: list[Item | Star]) -> dict[int, _Alias]:
+def _aliases(frame: Frame, items: list[Entry]) -> dict[int, _Alias]:
     return {id(item): _Alias(frame, item) for item in items if isinstance(item, Item)}
 
 
 def bind_items(
-    frame: Frame, items: list[Item | Star], aliases: dict[int, _Alias] | None = None
+    frame: Frame, items: list[Entry], aliases: dict[int, _Alias] | None = None
 ) -> list[Output]:
     frame.clause = "SELECT"
     aliases = aliases or _aliases(frame, items)
@@ -74,7 +74,12 @@ def bind_items(
         frame.aliases = {a.item.name: a for a in aliases.values() if _is_alias(a.item)}
     outputs: list[Output] = []
     for item in items:
-        if isinstance(item, Star):
+        if isinstance(item, Name):
+            value = pass_on(frame, item)
+            outputs.append(Output(value.name, value))
+            if len(item.parts) > 1:  # `t.x` lets later clauses say `x`.
+                frame.aliases.setdefault(value.name, partial(_bound, value))
+        elif isinstance(item, Star):
             expanded, openings = expand(frame, item, partial(project, frame))
             outputs += expanded
             frame.scope.openings += openings
@@ -88,15 +93,20 @@ def bind_items(
     return outputs
 
 
-def _is_name(term: Expr | int) -> bool:
-    return isinstance(term, Expr) and not term.template and isinstance(term.operands[0], Name)
+def _bound(value: Value) -> Value:
+    return value
+
+
+def _name(term: Expr | int) -> Name | None:
+    """Return the name that is all of `term`."""
+    first = term.operands[0] if isinstance(term, Expr) and not term.template else None
+    return first if isinstance(first, Name) else None
 
 
 def _is_alias(item: Item) -> bool:
     """A plain `x` is no alias, but `t.x` lets later clauses say `x`."""
-    first = item.expr.operands[0] if _is_name(item.expr) else None
-    is_plain = isinstance(first, Name) and first.parts == (item.name,)
-    return bool(item.name) and not item.repeats and not is_plain
+    name = _name(item.expr)
+    return bool(item.name) and not item.repeats and not (name and name.parts == (item.name,))
 
 
 def _repeated(frame: Frame, item: Item) -> list[Output]:
@@ -124,7 +134,7 @@ def _see_qualified_names(frame: Frame, select: Select) -> None:
         *(predicate.expr for predicate in select.predicates),
         *(term for found in select.listings for term in found.terms if isinstance(term, Expr)),
     ]
-    for name in (operand for expr in expressions for operand in expr.operands):
+    for name in (*select.items, *(operand for expr in expressions for operand in expr.operands)):
         if isinstance(name, Name) and len(name.parts) == 2:
             binding = frame.binding(name.parts[:1])
             shape = binding.input.shape if binding else None
@@ -160,8 +170,8 @@ def _is_group_key(value: Value) -> bool:
         current = pending.pop()
         if current.expr and (current.expr.aggregates or current.expr.windowed):
             return False
-        for _, (source, target, _) in current.reads:
-            if source is None and isinstance(target, Value) and target not in seen:
+        for _, ref in current.reads:
+            if ref.input is None and isinstance(target := ref.target, Value) and target not in seen:
                 seen.add(target)
                 pending.append(target)
     return bool(value.reads)
@@ -176,8 +186,7 @@ def _term(frame: Frame, term: Expr | int, line: int) -> Ref:
         reason = f"output number {term} is not among the columns that are known"
         scope.recorder.gap(line, MISMATCHED_COLUMNS, reason)
         return Ref(None, str(term))
-    name = term.operands[0] if frame.clause == "ORDER BY" and _is_name(term) else None
-    if isinstance(name, Name) and len(name.parts) == 1:
+    if frame.clause == "ORDER BY" and (name := _name(term)) and len(name.parts) == 1:
         for output in scope.outputs:
             if output.name == name.parts[0]:
                 return Ref(None, scope.value(output))
@@ -186,7 +195,7 @@ def _term(frame: Frame, term: Expr | int, line: int) -> Ref:
 
 def _meaning(ref: Ref, memo: dict[Value, Hashable]) -> Hashable:
     """Return something that is equal for two references to the same thing."""
-    source, target, _ = ref
+    source, target = ref.input, ref.target
     if source or isinstance(target, str):
         return source, target
     if target not in memo:
@@ -207,22 +216,20 @@ def _key(frame: Frame, refs: list[Ref], claim: str, line: int) -> None:
     outputs: dict[Hashable, Value] = {}
     for output in scope.outputs:
         if output.value or output.name in names:
-            outputs.setdefault(_meaning(Ref(None, scope.value(output)), memo), scope.value(output))
+            value = scope.value(output)
+            if not all(map(outputs.__contains__, wanted)):
+                outputs.setdefault(_meaning(Ref(None, value), memo), value)
     if all(meaning in outputs for meaning in wanted):
         scope.key([outputs[meaning] for meaning in wanted], claim, line)
 
 
 def _first_rows(frame: Frame, predicate: Predicate, bound: Value) -> None:
     partitions = list(predicate.first_rows)
-    for operand, (source, target, _) in bound.reads:
-        is_own = source is None and operand in predicate.at_most_one
-        if (
-            is_own
-            and isinstance(target, Value)
-            and target.expr
-            and target.expr.partition is not None
-        ):
-            partitions.append(target.expr.partition)
+    for operand, ref in bound.reads:
+        is_own = ref.input is None and operand in predicate.at_most_one
+        expr = ref.target.expr if is_own and isinstance(ref.target, Value) else None
+        if expr and expr.partition is not None:
+            partitions.append(expr.partition)
     for keys in partitions:
         _key(
             frame, [reference(frame, key) for key in keys], "ROW_NUMBER() = 1", predicate.expr.line
@@ -262,6 +269,6 @@ def _varies_by_row(output: Output) -> bool:
     if not (value and value.expr):
         return True
     return any(
-        source and source.role != "subquery" and not value.expr.usages[operand - 1].aggregate
-        for operand, (source, _, _) in value.reads
+        ref.input and ref.input.role != "subquery" and not value.expr.usages[operand - 1].aggregate
+        for operand, ref in value.reads
     )

@@ -41,15 +41,15 @@ def record_signatures(recorder: Recorder, root: Scope, written: list[tuple[Value
     signer = _Signer(recorder.script.dialect, list(order))
     for value, name in written:
         signer.parts[value].append(name)
+    # What a scope's outputs are used for matters only where its conditions leave a tie.
+    tied = {scope for scope in rereading if _first_tie(signer.ranks[scope])}
     for scope in reversed(order):
-        ranks = signer.rank(scope)
-        rereading_here = scope in rereading
-        for source in scope.inputs if rereading_here else ():
+        ranks = signer.rank(scope) if tied else signer.ranks[scope]
+        for source in scope.inputs if scope in rereading else ():
             recorder.add("signature", source.id, f"{ranks[source]:05}")
-        rereading.discard(scope)
-        if not rereading:
-            return
-        signer.hand_down(scope, ranks)
+        tied.discard(scope)
+        if tied:
+            signer.hand_down(scope, ranks)
 
 
 def _reached(source: Input, order: dict[Scope, frozenset[str]]) -> frozenset[str]:
@@ -139,7 +139,7 @@ class _Signer:
         own: dict[Value, str] = {}
 
         def label(ref: Ref) -> str:
-            source, target, _ = ref
+            source, target = ref.input, ref.target
             if isinstance(target, str):
                 return f"{colour(source) if source else ''}.{target}"
             if source:
@@ -268,4 +268,5 @@ def _mentioned(value: Value, numbers: set[int]) -> set[Input]:
 
 
 def _read_values(value: Value, numbers: set[int]) -> set[tuple[Input, Value]]:
-    return {(i, t) for i, t, _ in _refs(value, numbers) if i and isinstance(t, Value)}
+    refs = _refs(value, numbers)
+    return {(ref.input, ref.target) for ref in refs if ref.input and isinstance(ref.target, Value)}

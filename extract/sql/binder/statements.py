@@ -222,16 +222,17 @@ class Writer:
             fill(name)
 
     def _has(self, name: str) -> None:
-        if name not in self.shape.seen:
-            self.shape.columns.setdefault(name, "")
-            if name != STAR:
-                self.shape.others = min(self.shape.others, Chance.SOME)
+        shape = self.shape
+        if name not in shape.seen:
+            shape.columns.setdefault(name, "")
+            if shape.others > Chance.SOME and name != STAR:
+                shape.others = Chance.SOME
 
     def _assign(self, scope: Scope, value: Value, name: str, assumed: bool = False) -> None:
         column = f"{self.target}.{name}"
         self._has(name)
         self.written.append((value, name))
-        self.recorder.add("assigns", scope.id, value.id, column)
+        self.recorder.rows["assigns"].append((scope.id, value.id, column))
         if assumed:
             self.recorder.add("assumed_write", value.id, column)
         if self.recorder.has_structs and (fields := fields_of(Ref(None, value))):

@@ -2,10 +2,22 @@
 
 from sqlglot import exp
 
-from .context import Context, Unsupported, children, lower_names
+from .context import Context, Unsupported, alias_columns, children, lower_names
 from .expressions import expression, items
 from .listings import listings
-from .model import Assignment, Item, Joined, Name, Query, Select, Source, Star, Statement, Table
+from .model import (
+    Assignment,
+    Entry,
+    Item,
+    Joined,
+    Name,
+    Query,
+    Select,
+    Source,
+    Star,
+    Statement,
+    Table,
+)
 from .predicates import predicate
 from .queries import query, with_ctes
 from .sources import sources
@@ -47,7 +59,7 @@ def _insert(context: Context, node: exp.Insert, line: int) -> Statement:
     if isinstance(target, exp.Schema):
         statement.columns, target = lower_names(target.expressions), target.this
     elif isinstance(target, exp.Table):
-        statement.columns = tuple(name.lower() for name in target.alias_column_names)
+        statement.columns = alias_columns(target)
     if isinstance(target, exp.Directory):
         statement.target = target.name.lower()
     else:
@@ -259,7 +271,7 @@ def _merge(context: Context, node: exp.Expr, statement: Statement) -> Select:
     if on := node.args.get("on"):
         last.on = predicate(context, last.keyword, on)
     select = Select(statement.line, [target, last])
-    everything: list[Item | Star] = [Star(line=statement.line)]
+    everything: list[Entry] = [Star(line=statement.line)]
     for when in node.args["whens"].expressions:
         then = when.args["then"]
         keyword = "WHEN MATCHED" if when.args.get("matched") else "WHEN NOT MATCHED"
@@ -275,7 +287,8 @@ def _merge(context: Context, node: exp.Expr, statement: Statement) -> Select:
                 statement.assignments.append(Assignment(everything, by_name=True, inserts=True))
         elif isinstance(then, exp.Insert):
             columns = lower_names(children(then.this)) if then.this else ()
-            values = [i for v in children(then.expression or exp.Null()) for i in items(context, v)]
+            given = children(then.expression or exp.Null())
+            values: list[Entry] = [item for value in given for item in items(context, value)]
             by_name = not values and isinstance(then.this, exp.Star)
             statement.assignments.append(Assignment(values or everything, columns, by_name, True))
     return select

@@ -29,6 +29,10 @@ def lower_names(nodes: list[Any]) -> tuple[str, ...]:
     return tuple(node.name.lower() for node in nodes)
 
 
+def alias_columns(node: exp.Expr) -> tuple[str, ...]:
+    return tuple(map(str.lower, node.alias_column_names))
+
+
 class Context:
     def __init__(self, dialect: str, query: Callable[[Context, exp.Expr], Query]) -> None:
         self.dialect = dialect
@@ -66,9 +70,9 @@ class Context:
         first: Any = node
         while line is None and isinstance(first := next(iter(first.args.values()), 0), exp.Expr):
             line = first.meta_get("line")
-        if line is None:
-            lines = (part.meta_get("line") for part in node.dfs())
-            line = next(filter(None, lines), None)
+        for part in node.dfs() if line is None else ():
+            if line := part.meta_get("line"):
+                break
         if line is not None:
             self.last_line = line + self.offset
         return self.last_line
@@ -77,8 +81,11 @@ class Context:
         self.problems.append(Problem(line, cause, reason))
 
     def relation(self, table: exp.Expr) -> str:
+        return self.qualified(self.parts(table))
+
+    def qualified(self, written: list[str]) -> str:
         """Return the name of a stored relation, with what USE has said."""
-        parts = self.parts(table)
+        parts = list(written)
         if len(parts) == 1 and (parts[0] in self.temps or parts[0][0] in "#@"):
             return parts[0]
         if len(parts) == 1 and self.schema:
@@ -94,16 +101,18 @@ class Context:
             table = table.this
         if not isinstance(table, (exp.Table, exp.Column)):
             return self._part(table)
-        keys = ("catalog", "db", "table", "this")
-        found = [node for key in keys if (node := table.args.get(key)) is not None]
-        parts = [part for node in found for part in self._part(node)]
+        parts = []
+        for node in map(table.args.get, ("catalog", "db", "table", "this")):
+            if node is not None:
+                parts += self._part(node)
         if len(parts) == 2 and table.args.get("catalog") and not table.args.get("db"):
             parts.insert(1, "")
-        parts = [part or self.rules.default_schema for part in parts]
+        if "" in parts:
+            parts = [part or self.rules.default_schema for part in parts]
         if not parts or not parts[-1]:
             raise Unsupported("a table has no name")
         # Every spelling of a T-SQL temp table is in tempdb.
-        return parts[-1:] if parts[-1].startswith("#") else [part for part in parts if part]
+        return parts[-1:] if parts[-1].startswith("#") else list(filter(None, parts))
 
     def _part(self, node: exp.Expr | str) -> list[str]:
         if isinstance(node, str):

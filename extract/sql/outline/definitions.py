@@ -5,7 +5,7 @@ from sqlglot import exp
 from .changes import returning
 from .context import Context, children, lower_names
 from .expressions import bare, expression
-from .model import Assignment, Definition, Item, Select, Source, Star, Statement, Table
+from .model import Assignment, Definition, Entry, Item, Select, Source, Star, Statement, Table
 from .queries import query, with_ctes
 
 _RELATIONS = ("TABLE", "VIEW")
@@ -170,7 +170,7 @@ def alter(context: Context, node: exp.Alter, line: int) -> list[Statement]:
             for entry in action.expressions if isinstance(action, exp.Schema) else [action]:
                 _define(context, definition, entry)
     altered = Statement(line, "alter", name, definition=definition)
-    values: list[Item | Star] = [Item(bare(old, line), "") for old in definition.renamed]
+    values: list[Entry] = [Item(bare(old, line), "") for old in definition.renamed]
     return [
         *_own_update(name, Assignment(values, tuple(definition.renamed.values())), line),
         altered,

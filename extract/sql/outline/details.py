@@ -23,7 +23,7 @@ def of_select(context: Context, node: exp.Select) -> list[tuple[str, str]]:
         found.append(("order", _order(context, node)))
     for entry in node.expressions:
         star = entry.args["this"] if type(entry) is exp.Column else entry
-        if type(star) is exp.Identifier:
+        if type(star) in (exp.Identifier, exp.Alias):
             continue
         if isinstance(star, exp.Star) and star.args:
             left_out = [*children(star, "except_"), *children(star, "rename")]

@@ -1,6 +1,7 @@
 """An expression as a template and its operands. The tree is consumed."""
 
 import re
+from functools import cache
 
 from sqlglot import exp
 
@@ -11,10 +12,14 @@ from .model import WHOLE, Expr, Item, Name, Operand, Position, Star, Subquery, U
 from .usage import aggregate_name, argument_usages, field_name, function_name
 
 _ROW_MAKERS = (exp.Explode, exp.ExplodingGenerateSeries, exp.Stack, exp.Inline)
-_LEAVES = (exp.Literal, exp.Identifier, exp.DataType)
+_LEAVES = {exp.Literal, exp.Identifier, exp.Var}
 _OPERANDS = (
     *(exp.Select, exp.SetOperation, exp.Table, exp.Star, exp.Column, exp.Columns),
     *(exp.PositionalColumn, exp.Parameter, exp.SessionParameter, exp.DynamicIdentifier),
+)
+_SPECIAL = (
+    *(exp.Window, exp.Dot, exp.Comprehension, exp.AggFunc, exp.List, exp.Anonymous, exp.Struct),
+    *(exp.DataType, exp.Aliases, exp.Apply, exp.Like, exp.ILike, *_OPERANDS, *_ROW_MAKERS),
 )
 _NOT_NAMED = (exp.Cast, exp.Binary)
 ROW_MAKING_NAMES = re.compile(
@@ -29,6 +34,12 @@ _DATE_PARTS = re.compile(
     r"(year|quarter|month|week|day|hour|minute|(milli|micro|nano)?second)s?|dayofyear|weekday"
     r"|iso_week|yy(yy)?|qq?|mm?|dy|y|dd?|wk|ww|dw|hh|mi|n|ss?|ms|mcs|ns"
 )
+
+
+@cache
+def _is_ordinary(kind: type[exp.Expr]) -> bool:
+    """Say whether such a node only combines its arguments, as most do."""
+    return not issubclass(kind, _SPECIAL)
 
 
 def expression(context: Context, node: exp.Expr) -> Expr:
@@ -58,6 +69,8 @@ def row_number_keys(context: Context, node: exp.Expr) -> list[Expr] | None:
 def star(context: Context, node: exp.Expr) -> Star | None:
     """Return `node` as a choice of columns, if it is `*`, `t.*`, `x.*` or COLUMNS()."""
     line = context.line(node)
+    if not isinstance(node, (exp.Star, exp.Column, exp.Columns, exp.Dot)):
+        return None
     qualifier: tuple[str, ...] = ()
     struct = None
     if isinstance(node, exp.Columns):
@@ -102,23 +115,22 @@ def _like_pattern(text: str) -> str:
     return "^" + re.escape(text).replace("%", ".*").replace("_", ".") + "$"
 
 
-def plain_item(context: Context, node: exp.Expr) -> Item | None:
+def plain_name(context: Context, node: exp.Expr) -> Name | None:
     """Most entries of most select lists are `name` or `table.name`, so these go a short way."""
-    if type(node) is not exp.Column or context.variables:
+    if type(node) is not exp.Column or context.variables or context.dialect == "clickhouse":
         return None
     args = node.args
     this, table = args["this"], args.get("table")
     if type(this) is not exp.Identifier or args.get("db") or not (line := this.meta_get("line")):
         return None
-    name = this.name.lower()
     if table is None:
-        parts: tuple[str, ...] = (name,)
+        parts: tuple[str, ...] = (this.name.lower(),)
     elif type(table) is exp.Identifier and not table.args.get("temporary"):
-        parts = table.name.lower(), name
+        parts = table.name.lower(), this.name.lower()
     else:
         return None
     line = context.last_line = line + context.offset
-    return Item(Expr("", [Name(parts, line, bool(this.args.get("quoted")))], [WHOLE], line), name)
+    return Name(parts, line, bool(this.args.get("quoted")))
 
 
 def items(context: Context, node: exp.Expr) -> list[Item | Star]:
@@ -128,6 +140,9 @@ def items(context: Context, node: exp.Expr) -> list[Item | Star]:
         name, node = node.alias.lower(), node.this
     if isinstance(node, exp.Column) and isinstance(node.this, exp.Identifier):
         return [Item(expression(context, node), name or node.name.lower())]
+    if name and _is_ordinary(type(node)):
+        outliner = Outliner(context, node, context.line(node))
+        return [Item(outliner.finish(), name, outliner.repeats)]
     if isinstance(node, exp.Aliases):
         return [Item(expression(context, node.this.copy()), n) for n in lower_names(node.aliases)]
     if isinstance(node, exp.Apply):
@@ -215,8 +230,15 @@ class Outliner:
         visited: dict[int, exp.Expr] = {}
         while pending:
             node, usage = pending.pop()
-            if id(node) not in visited:
-                visited[id(node)] = node
+            kind = type(node)
+            if kind in _LEAVES or id(node) in visited:
+                continue
+            visited[id(node)] = node
+            if kind is exp.Column and type(node.args["this"]) is not exp.Star:
+                self._column(node, usage)
+            elif _is_ordinary(kind):
+                pending += reversed(argument_usages(node, usage))
+            else:
                 pending += reversed(self._visit(node, usage))
 
     @property
@@ -225,14 +247,15 @@ class Outliner:
         return tree
 
     def finish(self) -> Expr:
-        is_bare = isinstance(self.tree, exp.Column) and len(self.expr.operands) == 1
-        self.expr.template = "" if is_bare else self.context.sql(self.tree)
+        tree = self.tree
+        is_bare = isinstance(tree, exp.Column) and len(self.expr.operands) == 1
+        self.expr.template = "" if is_bare else self.context.sql(tree)
         return self.expr
 
     def _visit(self, node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]]:
         if isinstance(node, exp.Column) and not isinstance(node.this, exp.Star):
             self._column(node, usage)
-        elif isinstance(node, _LEAVES):
+        elif isinstance(node, exp.DataType):
             pass
         elif not isinstance(node, _OPERANDS):
             self._prepare(node, usage)
@@ -326,9 +349,9 @@ class Outliner:
             self._column(owner, Usage(functions=usage.functions, aggregate=usage.aggregate))
         elif name := _name(self.context, node, line):
             key = (name.parts, usage)
-            if key not in self._numbers:
-                self._numbers[key] = self._add(name, usage)
-            node.args = {"this": exp.Identifier(this=placeholder(self._numbers[key]))}
+            if not (number := self._numbers.get(key)):
+                number = self._numbers[key] = self._add(name, usage)
+            node.args = {"this": exp.Identifier(this=placeholder(number))}
 
     def _parameter(self, node: exp.Expr, usage: Usage) -> None:
         if node.name.isdigit() and self.context.dialect == "snowflake":

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from ..causes import OPAQUE_FUNCTION
 from ..templates import BRANCHES, ELEMENT
-from .context import Context, Unsupported, children, lower_names
+from .context import Context, Unsupported, alias_columns, children, lower_names
 from .expressions import ROW_MAKING_NAMES, constant, expression
 from .model import Expr, Function, Item, Select, Source, Star, Table
 from .usage import function_name
@@ -72,7 +72,7 @@ def generated_columns(context: Context, entry: exp.Expr) -> list[Item | Star]:
 
 def table_function(context: Context, node: exp.Expr, line: int) -> Source:
     alias = node.alias.lower()
-    names = tuple(name.lower() for name in node.alias_column_names)
+    names = alias_columns(node)
     call = node if isinstance(node, exp.Unnest) else node.this
     if isinstance(call, exp.Anonymous) and call.name.lower() == "table" and call.expressions:
         call = call.expressions[0]
@@ -85,7 +85,7 @@ def table_function(context: Context, node: exp.Expr, line: int) -> Source:
             (call.expression if isinstance(call, exp.Dot) else call).append("expressions", key)
     if isinstance(call, exp.Unnest) and call is not node:
         alias = alias or call.alias.lower()
-        names = names or tuple(name.lower() for name in call.alias_column_names)
+        names = names or alias_columns(call)
     if isinstance(call, exp.SemanticView):
         return Source(_passed_table(context, call.this, line), line, alias, names)
     if isinstance(call, exp.Column):

@@ -90,6 +90,10 @@ class Item(Node):
     repeats: int = 0
 
 
+# In a select list, a name is that column as it is. Most entries are, so they are kept small.
+Entry = Item | Star | Name
+
+
 class Predicate(Node):
     keyword: str
     expr: Expr
@@ -166,7 +170,7 @@ class Source(Node):
 class Select(Node):
     line: int
     sources: list[Source] = []
-    items: list[Item | Star] = []
+    items: list[Entry] = []
     predicates: list[Predicate] = []
     listings: list[Listing] = []
     # ClickHouse's `WITH expression AS name`.
@@ -203,7 +207,7 @@ Query = Select | SetOperation | With
 class Assignment(Node):
     """Items written to `columns`; to the table's own, by position or name, when there are none."""
 
-    items: list[Item | Star]
+    items: list[Entry]
     columns: tuple[str, ...] = ()
     by_name: bool = False
     # The items cannot see the changed table, as in a MERGE's INSERT.

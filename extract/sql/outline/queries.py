@@ -6,11 +6,11 @@ from graphlib import CycleError, TopologicalSorter
 from sqlglot import exp
 
 from . import details
-from .context import Context, Unsupported, children, lower_names
-from .expressions import constant, expression, items, plain_item
+from .context import Context, Unsupported, alias_columns, children, lower_names
+from .expressions import constant, expression, items, plain_name
 from .functions import generated_columns
 from .listings import listings, sample
-from .model import Cte, Item, Query, Select, SetOperation, Source, Star, With
+from .model import Cte, Entry, Item, Query, Select, SetOperation, Source, Star, With
 from .predicates import predicate
 from .reshaping import matched, pivot_statement, pivoted
 from .sources import sources
@@ -141,7 +141,7 @@ def _select(context: Context, node: exp.Select) -> Select:
     if match := args.get("match"):
         select.sources = [_derived(matched(context, select.sources, match), match)]
     for entry in node.expressions:
-        if plain := plain_item(context, entry):
+        if plain := plain_name(context, entry):
             select.items.append(plain)
         else:
             select.items += generated_columns(context, entry) or items(context, entry)
@@ -166,11 +166,7 @@ def _select(context: Context, node: exp.Select) -> Select:
 
 
 def _derived(inner: Select, node: exp.Expr) -> Source:
-    return Source(inner, inner.line, node.alias.lower(), _alias_columns(node))
-
-
-def _alias_columns(node: exp.Expr) -> tuple[str, ...]:
-    return tuple(name.lower() for name in node.alias_column_names)
+    return Source(inner, inner.line, node.alias.lower(), alias_columns(node))
 
 
 def _form(node: exp.Expr) -> tuple[str, bool, str]:
@@ -211,7 +207,7 @@ def _values(context: Context, node: exp.Values, line: int) -> Query:
         if len(branches) >= MAX_LISTED_ROWS and not row.find(exp.Column, exp.Select):
             left_out.append(context.sql(row))
             continue
-        entries: list[Item | Star] = [
+        entries: list[Entry] = [
             Item(expression(context, value.unalias()), value.alias.lower() or name)
             for name, value in zip(_value_names(context, len(values)), values, strict=True)
         ]

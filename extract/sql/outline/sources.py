@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from . import details
-from .context import Context, children, lower_names
+from .context import Context, alias_columns, children, lower_names
 from .functions import array_element, table_function
 from .model import Function, Joined, Query, Select, Source, Star, Table
 from .predicates import predicate
@@ -76,8 +76,7 @@ def _entry(context: Context, node: exp.Expr) -> list[Source]:
 
 def _pivot_source(context: Context, found: list[Source], pivot: exp.Expr) -> Source:
     alias = pivot.alias.lower() or found[0].alias
-    columns = tuple(name.lower() for name in pivot.alias_column_names)
-    return Source(pivoted(context, found, pivot), found[0].line, alias, columns)
+    return Source(pivoted(context, found, pivot), found[0].line, alias, alias_columns(pivot))
 
 
 def _bracketed(context: Context, node: exp.Expr, line: int) -> list[Source]:
@@ -87,8 +86,8 @@ def _bracketed(context: Context, node: exp.Expr, line: int) -> list[Source]:
     inner = _entry(context, node.this)
     if not node.alias:
         return inner
-    columns = tuple(name.lower() for name in node.alias_column_names)
-    return [Source(Select(line, inner, [Star(line=line)]), line, node.alias.lower(), columns)]
+    rows = Select(line, inner, [Star(line=line)])
+    return [Source(rows, line, node.alias.lower(), alias_columns(node))]
 
 
 def _holds_entries(node: exp.Expr) -> bool:
@@ -103,18 +102,16 @@ def _source(context: Context, node: exp.Expr, line: int) -> Source:
         isinstance(node, exp.Pivot) and isinstance(node.this, (exp.Alias, exp.AtIndex))
     ):
         return array_element(context, node)
-    alias = node.alias.lower()
-    columns = tuple(name.lower() for name in node.alias_column_names)
+    alias, columns = node.alias.lower(), alias_columns(node)
     inner = node.this if isinstance(node, (exp.Lateral, exp.Table, exp.TableFromRows)) else node
     body: Table | Function | Query
     if isinstance(inner, (exp.Subquery, exp.Values, exp.Select, exp.SetOperation)):
         alias = alias or inner.alias.lower()
-        columns = columns or tuple(name.lower() for name in inner.alias_column_names)
+        columns = columns or alias_columns(inner)
         body = context.query(inner)
     elif _is_named(node, inner):
         parts = context.parts(node if isinstance(node, exp.Table) else inner)
-        alias = alias or parts[-1]
-        body = _table(context, node if isinstance(node, exp.Table) else inner, parts, line)
+        alias, body = alias or parts[-1], _table(context, parts, line)
     else:
         return table_function(context, node, line)
     # DuckDB needs no LATERAL keyword.
@@ -131,11 +128,11 @@ def _is_named(node: exp.Expr, inner: exp.Expr | None) -> bool:
     )
 
 
-def _table(context: Context, node: exp.Expr, parts: list[str], line: int) -> Table | Select:
+def _table(context: Context, parts: list[str], line: int) -> Table | Select:
     if len(parts) == 1 and any(name == parts[0] for name, _ in context.ctes):
         return Table(parts[0])
     if parts[-1] == "dual" and parts[:-1] in ([], ["sys"]):
         return Select(line)
-    name = context.relation(node)
+    name = context.qualified(parts)
     context.tables[name] = None
     return Table(name, stored=True)

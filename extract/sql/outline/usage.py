@@ -1,15 +1,14 @@
 """What a node does with each of its arguments: fields read and written, functions applied."""
 
 import re
+from functools import cache
+from itertools import repeat
 
 from sqlglot import exp
 
 from ...inputs import UNKNOWN_MACRO
 from ..templates import BRANCHES, ELEMENT
 from .model import Usage
-
-OPAQUE = Usage()
-_NAMES: dict[type, str] = {}
 
 # The arguments that reach the result with their fields in place. Arrays count as their elements.
 _HANDS_ON: dict[type, tuple[str, ...]] = {
@@ -51,9 +50,12 @@ _AGGREGATES = re.compile(
 def function_name(node: exp.Func) -> str:
     if isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
         return node.name.lower()
-    if type(node) not in _NAMES:
-        _NAMES[type(node)] = node.sql_name().lower()
-    return _NAMES[type(node)]
+    return _class_name(type(node))
+
+
+@cache
+def _class_name(kind: type[exp.Func]) -> str:
+    return kind.sql_name().lower()
 
 
 def aggregate_name(node: exp.Expr) -> str:
@@ -116,9 +118,24 @@ def _hands_on(node: exp.Expr) -> tuple[str, ...]:
     return _HANDS_ON.get(type(node), ())
 
 
+@cache
+def _plain_name(kind: type[exp.Expr]) -> str | None:
+    """Return the function of a node that uses all its arguments alike; "" for an operator."""
+    special = (exp.Anonymous, exp.AggFunc, exp.List, exp.Struct, exp.JSONObject, exp.Cast)
+    if kind in _HANDS_ON or issubclass(kind, (*special, *_KEY_READS)):
+        return None
+    return (
+        _class_name(kind) if issubclass(kind, exp.Func) and not issubclass(kind, _NOT_CALLS) else ""
+    )
+
+
 def argument_usages(node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]]:
     """Return the arguments of `node`, each with how it is used when `node` is used as `usage`."""
     functions, aggregate, guessed = usage.functions, usage.aggregate, usage.guessed
+    if (name := _plain_name(type(node))) is not None:
+        functions = (*functions, name) if name and name not in functions else functions
+        alike = Usage("", usage.writes, False, functions, aggregate, guessed)
+        return list(zip(node.iter_expressions(), repeat(alike)))
     if isinstance(node, exp.Func) and not isinstance(node, _NOT_CALLS):
         name = function_name(node)
         if name not in functions and name not in (BRANCHES, ELEMENT):
