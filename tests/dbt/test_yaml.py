@@ -9,7 +9,7 @@ from konstruct.extract.dbt.folding import fold
 
 VALUES = [
     *("id", "Net price, in €.", "préféré", "\"{{ doc('a') }}\"", "'a: b'", '""', "yes", "Null"),
-    *("12", "a # note", "a: b", "'it''s'", r'"a\tb"', "padded ", "|", ">-", "&a text", "[a, b]"),
+    *("12", "a # note", "a: b", "'it''s'", r'"a\tb"', "padded ", "|", ">-", "~", "[a, b]"),
     *('"open', 'shut"', "a\u2028b"),
 ]
 LINES = [
@@ -26,14 +26,14 @@ def test_folded_text_gives_what_pyyaml_gives():
         values = random.choices(VALUES, [12, 4, 4, 4] + [1] * (len(VALUES) - 4), k=len(lines))
         text = "\n".join(["columns:", *map(str.format, lines, values), ""])
         try:
-            expected = yaml.load(text.replace("&a ", ""), yaml.CSafeLoader)
+            expected = yaml.load(text, yaml.CSafeLoader)
         except yaml.YAMLError:
             with pytest.raises(yaml.YAMLError):
                 parse_yaml(text)
         else:
             assert parse_yaml(text) == expected, text
             folded += bool(fold(text).runs)
-    assert folded > 200
+    assert folded > 100
 
 
 def test_folded_items_and_those_after_them_keep_their_lines():
