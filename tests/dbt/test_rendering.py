@@ -97,6 +97,19 @@ def test_only_an_incremental_model_has_two_branches(read):
             "with c as (select * from unknown_macro__p__f()) select 1",
         ),
         ("select 1 {% for x in p.f() %}, {{ x }}{% endfor %}", "select 1"),
+        ("select 1 {% for n in range(p.f() | length) %}, c{{ n }}{% endfor %}", "select 1"),
+        ("select {{ (['a'] + p.f()) | join(', ') }}", "select a"),
+        *(
+            (f"{setting} select {{{{ {value} }}}} as x", "select unknown_macro__p__f(a) as x")
+            for setting, value in [
+                ("{% set low, high = p.f('a') %}", "high"),
+                ("{% set low, high = p.f('a').split('.') %}", "low"),
+                ("", "p.f('a') | map(attribute='name') | join(', ')"),
+                ("", "-p.f('a').get('n') % 2"),
+                ("", "'{:d}'.format(p.f('a'))"),
+                ("", "modules.datetime.date.today() + modules.datetime.timedelta(p.f('a'))"),
+            ]
+        ),
     ],
 )
 def test_an_unknown_macro_costs_only_its_own_place(read, text, expected):

@@ -3,14 +3,14 @@
 Templates can reach every public member.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from ..documents import as_dict, plain
 from .library import nothing
 from .relations import Column, PartialColumns, Relation, unquoted
-from .unknown import Unknown
+from .unknown import Empty, Unknown
 
 if TYPE_CHECKING:
     from .rendering import Rendering
@@ -24,31 +24,6 @@ _TYPES = {
     "tsql": {"string": "varchar(8000)", "timestamp": "datetime2(6)", "boolean": "bit"},
     "fabric": {"string": "varchar(8000)", "timestamp": "datetime2(6)", "boolean": "bit"},
 }
-
-
-class Empty(list[Any]):
-    """The rows or values of a query that was not run. Any one of them is unknown."""
-
-    def __init__(self, value: Unknown, depth: int, on_loop: Callable[[], None]) -> None:
-        self._value, self._depth, self._on_loop = value, depth, on_loop
-
-    def __iter__(self) -> Iterator[Any]:
-        self._on_loop()
-        return iter(())
-
-    def __len__(self) -> int:
-        self._on_loop()  # A loop is often skipped when there is nothing to go through.
-        return 0
-
-    def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, slice):
-            return self
-        return Empty(self._value, self._depth - 1, self._on_loop) if self._depth else self._value
-
-    def values(self) -> "Empty":
-        return self
-
-    keys = items = values_distinct = values_without_nulls = values
 
 
 class EmptyTable(Empty):

@@ -12,7 +12,7 @@ from jinja2.visitor import NodeTransformer
 
 from ..documents import as_bool
 from .limits import CHARACTERS_PER_STEP, Budget, check_call, check_operator, require_few_tags
-from .unknown import Missing
+from .unknown import Missing, Unknown, excused, unpacked
 
 _RESULT = "konstruct_result"
 _PRINTING_FILTERS = {"string", "join", "tojson", "pprint", "format", "trim", "lower", "upper"}
@@ -83,6 +83,7 @@ class Sandbox(SandboxedEnvironment):
             "each counted": lambda items, steps: self.scope.budget.each(items, steps),
             "walked through": lambda value: self.scope.budget.walked(value),
             "joined up": self._joined,
+            "unpacked into": unpacked,
         }
         self._macros: dict[str, Callable[..., Any]] = {}
 
@@ -132,7 +133,10 @@ class Sandbox(SandboxedEnvironment):
         if isinstance(subject, str | bytes | int):
             args = tuple(budget.walked(self._listed(value)) for value in args)
             check_call(function.__name__, subject, args, kwargs)
-        result = super().call(context, function, *args, **kwargs)
+        try:
+            result = super().call(context, function, *args, **kwargs)
+        except (TypeError, ValueError) as error:
+            return excused(error, *args, *kwargs.values())
         if type(subject) is list and function.__name__ == "extend":
             budget.made(subject)
         return budget.made(result)
@@ -140,7 +144,10 @@ class Sandbox(SandboxedEnvironment):
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         budget = self.scope.budget
         check_operator(operator, left, budget.walked(right) if operator == "%" else right)
-        return budget.made(super().call_binop(context, operator, left, right))
+        try:
+            return budget.made(super().call_binop(context, operator, left, right))
+        except TypeError as error:
+            return excused(error, left, right)
 
     def _limited(self, name: str, run: Callable[..., Any]) -> Callable[..., Any]:
         first = 1 if hasattr(run, "jinja_pass_arg") else 0
@@ -150,6 +157,8 @@ class Sandbox(SandboxedEnvironment):
             budget = self.scope.budget
             budget.spend()
             subject, rest = self._listed(args[first]), args[first + 1 :]
+            if isinstance(subject, Unknown) and name not in ("default", "d"):
+                return 0 if name in ("length", "count") else subject
             if name in _PRINTING_FILTERS:
                 budget.walked(subject)
             check_call(name, subject, rest, kwargs)
@@ -176,6 +185,12 @@ class _Instrumenter(NodeTransformer):
         self.generic_visit(node)
         text = sum(len(data.data) for data in node.find_all(nodes.TemplateData))
         node.iter = _filtered(node.iter, "each counted", 1 + text // CHARACTERS_PER_STEP)
+        return node
+
+    def visit_Assign(self, node: nodes.Assign) -> nodes.Node:
+        self.generic_visit(node)
+        if isinstance(node.target, nodes.Tuple):
+            node.node = _filtered(node.node, "unpacked into", len(node.target.items))
         return node
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:

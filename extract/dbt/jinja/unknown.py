@@ -1,7 +1,7 @@
 """What stands for a name, macro or query result that the repository does not hold."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jinja2 import Undefined
@@ -43,19 +43,24 @@ class Unknown(str):
 
     keys = values = items
 
+    def __call__(self, *_: object, **__: object) -> "Unknown":
+        return self
+
+    get = split = rsplit = partition = rpartition = __call__  # type: ignore[assignment]
+
     def __index__(self) -> int:
         return 0
 
-    def __add__(self, other: object) -> str:
-        return str(self) + other if isinstance(other, str) else self
+    def __add__(self, other: object) -> Any:
+        return str(self) + other if isinstance(other, str) else self.__radd__(other)
 
-    def _stay(self, other: object) -> "Unknown":
-        return self
-
-    def __radd__(self, other: object) -> str:
+    def __radd__(self, other: object) -> Any:
+        if isinstance(other, list):
+            return list(other)
         return other + str(self) if isinstance(other, str) else self
 
-    __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __floordiv__ = _stay
+    __sub__ = __rsub__ = __mul__ = __rmul__ = __neg__ = __call__
+    __truediv__ = __rtruediv__ = __floordiv__ = __rfloordiv__ = __call__
 
     def _fail(self, other: object) -> bool:
         return False
@@ -68,6 +73,44 @@ class Unset(Unknown):
 
     def __bool__(self) -> bool:
         return False
+
+
+class Empty(list[Any]):
+    """The rows or values of a query that was not run. Any one of them is unknown."""
+
+    def __init__(self, value: Unknown, depth: int, on_loop: Callable[[], None]) -> None:
+        self._value, self._depth, self._on_loop = value, depth, on_loop
+
+    def __iter__(self) -> Iterator[Any]:
+        self._on_loop()
+        return iter(())
+
+    def __len__(self) -> int:
+        self._on_loop()  # A loop is often skipped when there is nothing to go through.
+        return 0
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, slice):
+            return self
+        return Empty(self._value, self._depth - 1, self._on_loop) if self._depth else self._value
+
+    def values(self) -> "Empty":
+        return self
+
+    keys = items = values_distinct = values_without_nulls = values
+
+
+def unpacked(value: Any, count: int) -> Any:
+    """What is unknown has as many parts as `{% set a, b = value %}` wants."""
+    return [value[at] for at in range(count)] if isinstance(value, Unknown | Empty) else value
+
+
+def excused(error: Exception, *arguments: Any) -> Unknown:
+    """A call that fails on an unknown value has an unknown result. Any other has failed."""
+    for argument in arguments:
+        if isinstance(argument, Unknown):
+            return argument
+    raise error
 
 
 def unknown_call(name: str, arguments: Iterable[Any] = (), dialect: str = "") -> Unknown:
