@@ -14,6 +14,8 @@ _PUNCTUATION = re.compile(r"""'(?:[^'\\]|\\.)*'|"[^"]*"|`[^`]*`|--.*|[(),]""")
 _BEFORE = re.compile(r"(?:[(,] ?|\b(?:WHEN|THEN|ELSE|DISTINCT) )\Z")
 _AFTER = re.compile(r"[),]| (?:WHEN|THEN|ELSE|END)\b")
 _QUERY = re.compile(r"[\s(]*(?:select|with|from|values)\b|\s*(?:\)|--|/\*)", re.IGNORECASE)
+_NAME = r'(?:"(?:[^"]|"")*"|[a-z_]\w*)'
+_READ = re.compile(rf"'(?:[^']|'')*'|(\(SELECT {_NAME}\.{_NAME} FROM {_NAME}\)|{_NAME}\.{_NAME})")
 
 
 @cache
@@ -41,6 +43,11 @@ def literal(text: str, dialect: str = "") -> str:
 
 def call(function: str, arguments: Iterable[str]) -> str:
     return f"{function}({', '.join(arguments)})"
+
+
+def columns_in(sql: str) -> list[str]:
+    """Return the columns that `sql` reads, and none of its constants."""
+    return list(dict.fromkeys(filter(None, _READ.findall(sql))))
 
 
 def tidy(sql: str) -> str:

@@ -10,6 +10,7 @@ from ..sql.printing import printed, printer
 from . import causes
 from .context import Context, substituted
 from .explores import Explore
+from .formulas import of_expression
 from .model import Merged
 from .syntax import Block, Value
 from .tables import derived_id, views_around, with_tables
@@ -97,6 +98,8 @@ def _native(context: Context, source: Block) -> Text:
     for bound in source.all("bind_filters"):
         if target := bound.values.get("to_field"):
             tests.append((f"MATCHES_FILTER(${{{target.text}}}, 'bound filter')", target))
+    if custom := source.values.get("expression_custom_filter"):
+        tests.append((of_expression(custom.text), custom))
 
     text = Text()
     if derived:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from ..bi.sql import literal
+from ..bi.sql import call, literal
 from . import times
 from .syntax import Block, Value
 
@@ -41,6 +41,11 @@ def is_calculated(field: Block) -> bool:
     return counts or bool(field.first("case")) or any(key in field.values for key in keys)
 
 
+def of_expression(expression: str) -> str:
+    """Looker's own expression language counts by the fields that it names."""
+    return call("LOOKER_EXPRESSION", re.findall(r"\$\{[\w.]+\}", expression))
+
+
 class Formulas:
     """`render` gives the texts that a piece of SQL can have, and `test` the SQL of a filter."""
 
@@ -74,8 +79,7 @@ class Formulas:
         kind = field.text("type", "string")
         named = ["${" + field.text(key) + "}" for key in _FIELD_KEYS if key in field.values]
         if "expression" in field.values:
-            used = re.findall(r"\$\{[\w.]+\}", field.text("expression"))
-            sql = sql | {"sql": f"LOOKER_EXPRESSION({', '.join(used)})"}
+            sql = sql | {"sql": of_expression(field.text("expression"))}
         value = sql.get("sql") or self._column(field.name)
         if case := field.first("case"):
             return self._case(case, sql)

@@ -22,7 +22,7 @@ NOT_SQL = Cause(
     "Lineage ends at such a query. Check by hand what it reads.",
 )
 OTHER_MODEL = Cause(
-    "Reports on a semantic model that is not here",
+    "Power BI semantic models that are not here",
     "List the repository that has the model under `repositories` in konstruct.toml.",
 )
 

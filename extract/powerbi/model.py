@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,6 +21,8 @@ class Table:
     parts: list[Item] = field(default_factory=list)
     # By their names in lower case.
     columns: dict[str, Item] = field(default_factory=dict)
+    # In a composite model, the table of another model that it shows.
+    remote: str = ""
 
     @property
     def alias(self) -> str:
@@ -48,8 +50,10 @@ class End(NamedTuple):
 
 
 class Model:
-    def __init__(self, name: str, documents: list[Item]) -> None:
+    def __init__(self, name: str, documents: list[Item], others: Collection[str]) -> None:
+        """`others` are the names of the repository's models, in lower case."""
         self.name = name
+        self.others = others
         self._items = [item for document in documents for item in _objects(document)]
         self.tables: dict[str, Table] = {}
         for item in self.all("table"):

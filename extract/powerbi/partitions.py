@@ -15,7 +15,7 @@ from .m.evaluator import Evaluator
 from .m.queries import Queries
 from .m.steps import Query, Step
 from .m.values import Catalog, Failure
-from .model import Model, Table
+from .model import Model, Table, relation_id
 from .tmdl import Item, unquoted
 
 
@@ -72,7 +72,7 @@ class Partitions:
                 return
             step = evaluator.table(value)
         elif kind == "entity":
-            step = self._entity(source, evaluator)
+            step = self._entity(table, source, evaluator)
         elif kind == "query" and native.expression:
             name = unquoted(source.properties.get("datasource", ""))
             catalog = self._queries.data_sources.get(name, Catalog(name, "tsql"))
@@ -90,23 +90,28 @@ class Partitions:
 
         self._waiting.append(write)
 
-    def _entity(self, source: Item, evaluator: Evaluator) -> Step:
-        """Direct Lake names a table of the lakehouse or warehouse that an expression opens."""
-        shared = self._queries.definitions.get(
-            unquoted(source.properties.get("expressionsource", ""))
-        )
+    def _entity(self, table: Table, source: Item, evaluator: Evaluator) -> Step:
+        """It names a table of the lakehouse, warehouse or other model that an expression opens."""
+        if not (entity := source.properties.get("entityname")):
+            raise Problem(causes.SYNTAX, "the partition has no entityName")
+        opener = unquoted(source.properties.get("expressionsource", ""))
+        shared = self._queries.definitions.get(opener)
         place = self._queries.evaluate(shared, evaluator) if shared else None
         catalog = place if isinstance(place, Catalog) else Catalog("Direct Lake", "tsql")
-        names = [
-            source.properties[key]
-            for key in ("schemaname", "entityname")
-            if key in source.properties
-        ]
-        if "entityname" not in source.properties:
-            raise Problem(causes.SYNTAX, "the partition has no entityName")
-        # With no schema, the database would be taken for one.
-        database = catalog.parts[:1] if len(names) > 1 or catalog.dialect is None else ()
-        return evaluator.table(replace(catalog, parts=(*database, *names), is_table=True))
+        if catalog.connector.startswith("AnalysisServices."):
+            other = next(iter(catalog.parts), opener.removeprefix("DirectQuery to AS - "))
+            if other.lower() not in self._model.others:
+                evaluator.gap(
+                    f"the semantic model {other} is not in the repository", causes.OTHER_MODEL
+                )
+            table.remote = relation_id(other, entity)
+            parts = table.remote.split(".")
+        elif schema := source.properties.get("schemaname"):
+            parts = [*catalog.parts[:1], schema, entity]
+        else:
+            # With no schema, the database would be taken for one.
+            parts = [entity] if catalog.dialect is not None else [*catalog.parts[:1], entity]
+        return evaluator.table(replace(catalog, parts=tuple(parts), is_table=True))
 
     def _calculated(self, table: Table, source: Item, columns: list[Item]) -> None:
         translator = Translator(self._model, None, lambda p: self._gap(table, source, p))

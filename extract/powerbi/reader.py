@@ -42,23 +42,18 @@ def read_files(files: list[str], workspace: Workspace, inputs: Inputs) -> None:
     for entry, text in read([file for file in files if file.lower().endswith(".pbir")]).items():
         if (root := _model_of(entry, text, list(models), inputs)) is not None:
             pattern = re.escape(posixpath.join(posixpath.dirname(entry), ""))
-            own = re.compile(pattern + r"(report|definition/.*)\.json")
+            own = re.compile(pattern + r"(?i:(report|definition/.*)\.json)")
             reports[root][entry] = read([file for file in workspace.files if own.fullmatch(file)])
     texts = {root: read(own_files) for root, own_files in models.items()}
-    jobs = [
-        job(
-            "powerbi",
-            own,
-            partial(_read, names[root], own, reports[root]),
-            names[root],
-            reports[root],
-        )
-        for root, own in texts.items()
-    ]
+    others = sorted(name.lower() for name in names.values())
+    jobs = []
+    for root, own_texts in texts.items():
+        given = names[root], reports[root], others
+        jobs.append(job("powerbi", own_texts, partial(_read, own_texts, *given), *given))
     hand_over(jobs, {file: text for own in texts.values() for file, text in own.items()}, inputs)
 
 
-def _read(name: str, texts: dict[str, str], reports: Reports) -> Output:
+def _read(texts: dict[str, str], name: str, reports: Reports, others: list[str]) -> Output:
     output, documents = Output(), []
     for file, text in texts.items():
         document, problems = (tmsl if file.lower().endswith(".bim") else tmdl).parse(text, file)
@@ -68,7 +63,7 @@ def _read(name: str, texts: dict[str, str], reports: Reports) -> Output:
             output.gap(
                 file, line, causes.SYNTAX, reason, relation_id(name, table.name) if table else ""
             )
-    model = Model(name, documents)
+    model = Model(name, documents, others)
     write_model(model, output)
     for entry, files in reports.items():
         write_report(_stem(posixpath.dirname(entry)), entry, files, model, output)

@@ -34,8 +34,8 @@ _EXTRAS = {
 def write_model(model: Model, output: Output) -> None:
     partitions = Partitions(model, output)
     for table in model.tables.values():
-        _table(model, table, output)
         partitions.add(table)
+        _table(model, table, output)
     partitions.write()
     for role in model.all("role"):
         _role(model, role, output)
@@ -94,6 +94,11 @@ def _field(
     translator = Translator(model, home, warn)
     try:
         tree = parse((item.expression or "").rstrip() or "BLANK()")
+        if (tree.kind, tree.text) == ("call", "EXTERNALMEASURE") and tree.args:
+            if not home.remote:
+                raise Problem(causes.NOT_FOLLOWED, "the model that has this measure is not known")
+            value, source = sql.quoted(tree.args[0].text), sql.table(home.remote)
+            return Field(name, f"remote.{value}", f"{source} AS remote", item.file, item.line)
         text = translator.scalar(tree, in_row=item.kind in ("column", "tablepermission"))
     except Problem as problem:
         warn(problem)

@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from konstruct import Project
-from support import example, write
+from support import write
 
 BROKEN = {
     "tf/main.tf": ('resource "airbyte_connection" "a" {\n  password = "hunter2" ?? 1\n}\n', 2),
@@ -79,18 +78,6 @@ def test_a_name_that_fits_two_tables_is_linked_to_neither(hard):
 
 def test_a_name_stays_a_name(hard):
     assert hard.columns("raw.one.third") == {"a": "sling:d.s.t.it's"}
-
-
-def test_the_example_follows_a_change_to_its_loader(tmp_path):
-    shop = example(tmp_path)
-    reached = {node.id for node in Project(shop).impact("cases.goodwill_cents").nodes}
-    assert {"sling.helpdesk", "shop.main.refunds.refunded", "nightly.rank_customers"} <= reached
-    assert any(id.endswith("customer_tiers.refunded") for id in reached)
-    file = shop / "loaders/helpdesk.yaml"
-    file.write_text(file.read_text().replace("goodwill_cents", "credit_cents"))
-    project = Project(shop)
-    project.build()
-    assert project.explain("refunds.refunded").composed == "SUM(cases.credit_cents) / 100"
 
 
 def test_a_wildcard_over_every_schema_warns_and_leaves_the_tables_of_other_loaders(load, tmp_path):

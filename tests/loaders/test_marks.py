@@ -2,6 +2,10 @@
 
 import duckdb
 import pytest
+from konstruct.extract.loaders.tools.fivetran.lineage import read_lineage
+from konstruct.extract.repository import read_repository
+from konstruct.extract.settings import Settings
+from konstruct.extract.workspace import Workspace
 from support import write
 
 # A table, its columns besides `id`, and the loader that they show.
@@ -137,9 +141,17 @@ def test_a_final_table_of_airbyte_comes_from_its_raw_table(marked):
     assert marked.columns("wh.b.t") == {"id": "wh.airbyte_internal.b_raw__stream_t._airbyte_data"}
 
 
-def test_fivetran_lineage_tables_under_new_and_old_names(marked, load, tmp_path):
-    for built in (marked, load(make(tmp_path, "connector", "_metadata"))):
-        assert built.tables("fivetran.sales") == {"wh.sf.account"}
-        assert built.columns("wh.sf.account") == {
-            "billing_city": "fivetran:sales.org.account.billingcity"
-        }
+def test_fivetran_lineage_tables_link_columns(marked):
+    assert marked.tables("fivetran.sales") == {"wh.sf.account"}
+    assert marked.columns("wh.sf.account") == {
+        "billing_city": "fivetran:sales.org.account.billingcity"
+    }
+
+
+def test_fivetran_lineage_tables_under_their_old_names(tmp_path):
+    root = make(tmp_path, "connector", "_metadata")
+    (warehouse,) = read_repository(Workspace(root), Settings(), {}).warehouses
+    (sync,) = read_lineage(warehouse.records)
+    found = {str(s.destination): (str(s.source), s.record.fields) for s in sync.streams}
+    assert sync.name == "sales"
+    assert found["sf.account"] == ("org.account", {"billing_city": '"source"."billingcity"'})

@@ -4,7 +4,8 @@ import json
 import subprocess
 
 import pytest
-from support import konstruct, write
+from konstruct import Project
+from support import write
 
 RULES = {
     "rules": [
@@ -44,7 +45,7 @@ IN_JSON = {
 FILES = {
     "made/main.tf.json": json.dumps(IN_JSON, indent="\t"),
     "made/region.tf": 'locals { region = "eu" }\n',
-    "prices.yaml": "source: SNOWFLAKE_A\ntarget: W\nstreams:\n  s.t:\n    object: raw.prices\n"
+    "PRICES.YAML": "source: SNOWFLAKE_A\ntarget: W\nstreams:\n  s.t:\n    object: raw.prices\n"
     "    select: ['to_number(amount, layout) as n']\n",
     "copy/.dlt/config.toml": '[sources.sql_database]\nschema = "hr"\ntable_names = ["staff"]\n'
     '[schema]\nnaming = "direct"\n',
@@ -189,7 +190,5 @@ def test_diff_sees_a_loader_take_a_column_from_another_field(tmp_path):
     for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "first"]):
         subprocess.run([*git, *command], check=True)
     write(tmp_path, {"r.yaml": replication.format("new")})
-    changes = json.loads(konstruct(tmp_path, "diff", "--base", "HEAD", "--json").stdout)["changes"]
-    assert ("raw.t", "raw.t.a", "changed") in {
-        (c["relation"], c["column"], c["change"]) for c in changes
-    }
+    changes = Project(tmp_path).diff("HEAD").changes
+    assert ("raw.t", "raw.t.a", "changed") in {(c.relation, c.column, c.change) for c in changes}

@@ -1,13 +1,12 @@
 """The example, from end to end."""
 
-import json
-
-from support import example, konstruct
+from konstruct import Project
+from support import example
 
 
 def test_one_impact_runs_from_a_source_system_to_both_bi_tools(tmp_path):
     field = "sling:helpdesk.public.cases.goodwill_cents"
-    answer = json.loads(konstruct(example(tmp_path), "impact", field, "--json").stdout)
+    answer = Project(example(tmp_path)).impact(field).to_dict()
     nodes = {node["id"]: node for node in answer["nodes"]}
     assert answer["gaps"] == []
     tasks = {id for id, node in nodes.items() if node["kind"] == "task"}

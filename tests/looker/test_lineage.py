@@ -93,7 +93,7 @@ def test_joins_and_filters_decide_an_explores_rows(lineage):
 
 def test_a_native_derived_table_groups_by_its_dimensions(lineage):
     assert lineage.deciders("by_country__derived", "group") == {"purchases__explore.buyer__country"}
-    filters = {"purchases__explore.purchases__status"}
+    filters = {"purchases__explore.purchases__status", "purchases__explore.purchases__amount"}
     assert lineage.deciders("by_country__derived", "filter") == filters
 
 

@@ -81,7 +81,20 @@ IN_JSON = {
     "roles": [{"name": "R", "tablePermissions": [{"name": "T", "filterExpression": "[a] = 1"}]}],
 }
 BIM = json.dumps({"model": IN_JSON}, indent=2)
+COMPOSITE = """table Mirror
+\tcolumn a
+\tmeasure Sum = EXTERNALMEASURE("Total", DOUBLE, "Link")
+\tpartition p = entity
+\t\tsource
+\t\t\tentityName: T
+\t\t\texpressionSource: Link
+expression Link =
+\t\tlet Cubes = Table.Combine(AnalysisServices.Database("powerbi://h/w", "Plain")[Data])
+\t\tin Cubes{[Id="Model", Kind="Cube"]}[Data]
+"""
 FILES = {
+    "near/model.tmdl": COMPOSITE,
+    "published/model.tmdl": COMPOSITE.replace("Plain", "Away"),
     "json.SemanticModel/model.bim": BIM,
     "plain.SemanticModel/model.bim": "left over",
     **{f"{name}.SemanticModel/definition/tables/T.tmdl": text for name, text in SPELLINGS.items()},
@@ -132,6 +145,7 @@ GAPS = [
     ("faults/model.tmdl", 9, "neither an object nor a property"),
     ("faults/model.tmdl", 10, "from T.a to Gone.a"),
     ("json.SemanticModel/model.bim", BIM[: BIM.index("[Nothing]")].count("\n") + 1, "[Nothing]"),
+    ("published/model.tmdl", 5, "the semantic model Away is not in the repository"),
 ]
 
 
@@ -150,6 +164,12 @@ def test_a_model_in_json_has_its_queries_relationships_and_roles(project, lineag
     outputs = [path for path in (project.root / "konstruct-out").rglob("*") if path.is_file()]
     assert outputs
     assert not [path for path in outputs if b"hunter2" in path.read_bytes()]
+
+
+@pytest.mark.parametrize(("model", "other"), [("near", "plain"), ("published", "away")])
+def test_a_composite_model_reads_the_model_that_it_names(lineage, model, other):
+    assert lineage.sources(f"{model}.mirror.a") == {f"{other}.t.a"}
+    assert lineage.sources(f"{model}.mirror.sum") == {f"{other}.t.total"}
 
 
 def test_a_pbix_file_is_told_how_to_become_a_project(project):

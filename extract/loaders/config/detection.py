@@ -47,7 +47,7 @@ def find_files(workspace: Workspace, claimed: set[str]) -> dict[str, list[str]]:
     """Return the files of each kind."""
     found = defaultdict(list)
     for file in workspace.files:
-        if not file.endswith((*_DATA, ".tf", ".py")) or file in claimed:
+        if file in claimed or not (file.lower().endswith(_DATA) or file.endswith((".tf", ".py"))):
             continue
         if posixpath.basename(file) == "meltano.yml":
             found["meltano"].append(file)

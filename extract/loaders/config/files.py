@@ -47,7 +47,7 @@ class ConfigFiles:
         return list(dict.fromkeys(found))
 
     def load(self, file: str) -> Any:
-        return self.parse(self.text(file), file, file.endswith(".json"))
+        return self.parse(self.text(file), file, file.lower().endswith(".json"))
 
     def parse(self, text: str, file: str, is_json: bool) -> Any:
         """Return the document, or None with a gap. A parser's own words may quote a secret."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from ...bi.sql import call, literal, quoted
+from ...bi.sql import call, columns_in, literal, quoted
 from ...sql.templates import BRANCHES, ELEMENT
 from .. import causes
 from ..causes import Problem
@@ -19,8 +19,6 @@ from .parser import parse_function
 MAX_VARIABLE = 4000
 MAX_CHARACTERS = 500_000
 MAX_CALL_DEPTH = 20
-_NAME = r'(?:"(?:[^"]|"")*"|[a-z_]\w*)'
-_READ = re.compile(rf"'(?:[^']|'')*'|({_NAME}\.{_NAME})")
 # The rest of the arguments of these are worked out for each row of the first.
 _ROW_BY_ROW = re.compile(
     r"\w+X(\.\w+)?|FILTER|(ADD|SELECT)COLUMNS|SUMMARIZE|GROUPBY|GENERATE(ALL)?"
@@ -277,7 +275,5 @@ def _either(values: list[str]) -> str:
 def _shortened(name: str, value: Value) -> Value:
     if len(text := _text(value)) <= MAX_VARIABLE:
         return value
-    short = call(
-        "VAR_" + re.sub(r"\W", "_", name), dict.fromkeys(filter(None, _READ.findall(text)))
-    )
+    short = call("VAR_" + re.sub(r"\W", "_", name), columns_in(text))
     return replace(value, text=short) if isinstance(value, Rows) else short

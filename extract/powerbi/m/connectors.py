@@ -131,7 +131,9 @@ def navigate(catalog: Catalog, key: dict[str, Value]) -> Catalog:
     before = () if "Catalog" in named or (kind == "database" and catalog.dialect) else catalog.parts
     parts = (*before, *(part for name in named.values() for part in _names(name)))
     is_table = "Item" in named or "entity" in named or kind in ("table", "view", "sheet")
-    is_level = kind in ("database", "schema", "catalog") or catalog.connector == "Sql.Databases"
+    is_level = (
+        kind in ("database", "schema", "catalog", "cube") or catalog.connector == "Sql.Databases"
+    )
     if not (is_table or is_level):
         is_table = len(parts) >= 3 or (catalog.dialect is None and bool(named))
     return replace(catalog, parts=parts, is_table=is_table)

@@ -29,7 +29,6 @@ from .values import (
     Sql,
     Type,
     Value,
-    columns_in,
     sql_of,
     texts,
 )
@@ -228,7 +227,7 @@ class Evaluator:
             return self._invoke(function, arguments)
         if isinstance(function, Catalog) and function.is_table:
             # A function that is stored in the database is a source, as a view there is.
-            read = columns_in(sql_of(arguments))
+            read = sql.columns_in(sql_of(arguments))
             return Sql(sql.call("M_APPLY", read)) if read else function
         if isinstance(function, Catalog) and arguments:  # as Databricks.Query gives
             return self.native(function, arguments[0])
@@ -261,6 +260,8 @@ class Evaluator:
         first = arguments[0] if arguments else None
         if isinstance(first, Group):
             return self._of_group(name, first, arguments[1:])
+        if name == "Table.Combine" and isinstance(first, Catalog) and not first.is_table:
+            return first  # The cubes of a model are listed so.
         if name in library.STEPS and not isinstance(first, Sql):
             return library.STEPS[name](self, self.table(first), *arguments[1:])
         if name in library.MAKERS:
@@ -268,7 +269,7 @@ class Evaluator:
         if name == "Value.NativeQuery":
             return self.native(first, arguments[1])
         if connectors.fetches(name):
-            if read := columns_in(sql_of(arguments)):
+            if read := sql.columns_in(sql_of(arguments)):
                 return Sql(sql.call(name.replace(".", "_"), read))
             place, query = connectors.connect(name, arguments)
             return place if query is None else self.native(place, query)
@@ -389,7 +390,7 @@ class Evaluator:
 
     @staticmethod
     def is_constant(value: Value) -> bool:
-        return isinstance(value, Sql) and not columns_in(value.text)
+        return isinstance(value, Sql) and not sql.columns_in(value.text)
 
     @staticmethod
     def _is_table(value: Value) -> bool:

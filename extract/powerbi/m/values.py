@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -131,15 +130,6 @@ def _sql_of(value: Value) -> str:
         case dict():
             return call("STRUCT", (f"{sql_of(v)} AS {quoted(k)}" for k, v in value.items()))
     return "M_SOURCE()"
-
-
-_NAME = r'(?:"(?:[^"]|"")*"|[a-z_]\w*)'
-_READ = re.compile(rf"'(?:[^']|'')*'|(\(SELECT {_NAME}\.{_NAME} FROM {_NAME}\)|{_NAME}\.{_NAME})")
-
-
-def columns_in(sql: str) -> list[str]:
-    """Return the columns that `sql` reads, and none of its constants."""
-    return list(dict.fromkeys(filter(None, _READ.findall(sql))))
 
 
 def texts(value: Value, what: str) -> list[str]:

@@ -31,6 +31,7 @@ view: by_country {
       column: total {}
       derived_column: doubled { sql: total * 2 ;; }
       filters: [purchases.status: "paid"]
+      expression_custom_filter: ${purchases.amount} > 0 ;;
     }
   }
   dimension: country {}
