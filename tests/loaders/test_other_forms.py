@@ -62,6 +62,13 @@ Resources:
       ReplicationTaskSettings: '{{"TargetMetadata": {{"TargetSchema": "landed"}}}}'
       TableMappings: '{json.dumps(RULES)}'
 """,
+    "infra/rules.tftpl": """{"rules": [
+%{ for at, name in tables ~}
+  {"rule-type": "selection", "object-locator": {"schema-name": "pond", "table-name": "${name}"},
+   "rule-action": "%{ if name == "mud" }exclude%{ else }include%{ endif }"}
+  %{~ if at < length(tables) - 1 },%{ endif }
+%{ endfor ~}
+]}""",
     "infra/tables.yaml": "tables: [pumps]\n",
     "infra/main.tf": """
 variable "enabled" {}
@@ -85,6 +92,10 @@ resource "databricks_pipeline" "water" {
       }
     }
   }
+}
+
+resource "aws_dms_replication_task" "pond" {
+  table_mappings = templatefile("rules.tftpl", { tables = ["fish", "mud", "reeds"] })
 }
 
 resource "airbyte_source_stripe" "pay" {}
@@ -171,6 +182,11 @@ def built(load, tmp_path_factory):
 )
 def test_columns(built, table, columns):
     assert built.columns(table) == columns
+
+
+def test_the_directives_of_a_template_are_followed(built):
+    assert built.tables("dms.pond") == {"pond.fish", "pond.reeds"}
+    assert not built.reasons("infra/rules.tftpl")
 
 
 def test_what_is_not_followed_is_said(built):

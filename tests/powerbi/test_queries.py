@@ -184,6 +184,11 @@ CASES = {
         "orders.id",
     ),
     "parent_folder": ('Csv.Document(File.Contents("d/e/../a.csv"))', "d/a.csv.x"),
+    "folded": (
+        f'List.Accumulate({{{{"id", "y"}}, {{"y", "x"}}}}, {ORDERS},'
+        " (t, pair) => Table.RenameColumns(t, {pair}))",
+        "orders.id",
+    ),
     "typed": ('#table(type table [x = text, #"y z" = Int64.Type], {{"a", 1}})', ""),
     "other_table": ('Table.SelectColumns(duplicate, {"x"})', "duplicate__query.x"),
     "fetching": (
@@ -206,6 +211,10 @@ NOT_FOLLOWED = {
         "chosen only when the data is refreshed",
     ),
     "kusto": ('AzureDataExplorer.Contents("h", "db", "T | take 1")', "dialect of SQL"),
+    "late_fold": (
+        f"List.Accumulate(Table.ColumnNames({OLD}), {as_x(ORDERS)}, (t, name) => t)",
+        "List.Accumulate: its list is known only",
+    ),
     "other_query": (
         'Table.Combine({Vendor.Query("hunter2"), #table({"y"}, {{1}})})',
         "the query that Vendor.Query is given",

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from ...bi import sql
@@ -289,6 +290,11 @@ class Evaluator:
             return self.field(first, arguments[1])
         if name == "List.Transform" and isinstance(first, list):
             return [self.call(arguments[1], [element]) for element in first]
+        if name == "List.Accumulate" and isinstance(first, list):
+            return reduce(lambda *both: self.call(arguments[2], list(both)), first, arguments[1])
+        if name == "List.Accumulate" and self._is_table(arguments[1]):
+            reason = f"{name}: its list is known only when the data is refreshed"
+            return self._instead(name, arguments[1:], reason)
         if name == "Table.ColumnNames":
             return Sql("Table_ColumnNames()")
         if self._is_table(first) or name.startswith("Table.From"):

@@ -15,6 +15,7 @@ from ....dbt.documents import line_of
 from ....python.text import hole
 from .functions import FUNCTIONS
 from .syntax import Json, Node, has_token, parse_expression, parts, spelled
+from .templates import Piece, pieces
 from .values import (
     MAX_ITEMS,
     FileText,
@@ -40,7 +41,6 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "||": operator.or_,
 }
 _LITERALS = {"true": True, "false": False, "null": None}
-_INTERPOLATION = re.compile(r"\$\$\{|\$\{~?((?:[^{}]|\{[^{}]*\})*?)~?\}")
 
 
 class Surroundings(Protocol):
@@ -98,8 +98,8 @@ class Scope:
                 name = spelled(node)
                 return self._names[name] if name in self._names else self.module.name(name)
             case "string":
-                pieces = [self._piece(part) for part in inner]
-                return pieces[0] if len(pieces) == 1 else "".join(map(as_text, pieces))
+                values = [self._piece(part) for part in inner]
+                return values[0] if len(values) == 1 else "".join(map(as_text, values))
             case "heredoc_template" | "heredoc_template_trim":
                 lines = spelled(node).rstrip().split("\n")[1:-1]
                 return self.template(textwrap.dedent("\n".join(lines)))
@@ -211,13 +211,34 @@ class Scope:
         return filled
 
     def template(self, text: str) -> str:
-        def fill(found: re.Match[str]) -> str:
-            if found[1] is None:
-                return "${"
-            node = parse_expression(found[1])
-            return as_text(self.value(node)) if node else hole("value")
+        """It is not known if a directive rests on a value that is not."""
+        try:
+            return self._filled(pieces(text))
+        except ValueError:
+            return hole("template")
 
-        return hole("template") if re.search(r"(?<!%)%\{", text) else _INTERPOLATION.sub(fill, text)
+    def _filled(self, given: tuple[Piece, ...]) -> str:
+        texts = []
+        for kind, code, body, otherwise in given:
+            self.module.spend()
+            if kind in ("text", "value"):
+                texts.append(code if kind == "text" else as_text(self._evaluated(code)))
+                continue
+            names, _, collection = code.partition(" in ")
+            value = self._evaluated(collection if kind == "for" else code)
+            if is_unknown(value):
+                raise ValueError(kind)
+            if kind == "if":
+                texts.append(self._filled(body if value in (True, "true") else otherwise))
+            for pair in entries_of(value) if kind == "for" else ():
+                bound = zip(reversed(re.findall(r"[\w-]+", names)), pair[::-1], strict=False)
+                texts.append(self.with_names(dict(bound))._filled(body))
+        if sum(map(len, texts)) > 100 * MAX_ITEMS:
+            raise TooLarge
+        return "".join(texts)
+
+    def _evaluated(self, code: str) -> Any:
+        return self.value(node) if (node := parse_expression(code)) else hole("value")
 
 
 def entries_of(collection: Any) -> list[tuple[Any, Any]]:

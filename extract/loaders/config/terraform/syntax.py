@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hcl2.api import parses_to_tree
@@ -50,6 +51,7 @@ def parse_file(configs: ConfigFiles, file: str) -> Block:
     return whole
 
 
+@lru_cache(maxsize=256)
 def parse_expression(text: str) -> Node | None:
     try:
         return parts(parts(parts(parses_to_tree(f"x = ({text})"))[0])[0])[1]
