@@ -51,7 +51,7 @@ def status(project: Project, as_json: bool, everything: bool) -> None:
     """Say what was found, and which of dbt's artefacts are stale."""
     changed = project._staleness()
     store = project._store()
-    found = {
+    found: dict[str, Any] = {
         "changed": changed,
         "relations": dict(store.rows("SELECT kind, count(*) FROM relation GROUP BY 1 ORDER BY 1")),
         "coverage": dict(

@@ -45,9 +45,9 @@ def _checked(path: Path, scope: Program | None = None) -> Program:
 
     if scope is None:
         return check(read_program(read_text(path), path, lambda _: False))
-    declared = [*scope.relations.values(), *scope.types.values()]
-    known = {Path(file).resolve() for file in {each.place.file for each in declared}}
-    known.add(library_path().resolve())
+    names = {each.place.file for each in scope.relations.values()}
+    names |= {each.place.file for each in scope.types.values()}
+    known = {library_path().resolve(), *(Path(file).resolve() for file in names)}
     return check(read_program(read_text(path), path, lambda file: file.resolve() in known), scope)
 
 
