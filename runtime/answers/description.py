@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from ..explain.column_types import Types
 from ..explain.grain import keys
+from ..explain.local import Locals
 from ..explain.pieces import Pieces
 from ..results import Column, Description, Task
 from ..store import Store
-from .explanation import listed, local
 from .listing import gaps, places, tasks
 
 
@@ -24,10 +24,10 @@ def describe(store: Store, id: str) -> Description:
     for node, tag in store.rows("SELECT node, tag FROM tag WHERE node IN ? ORDER BY ALL", nodes):
         tags[node].append(tag)
     pieces = Pieces(store, nodes, deep=ids)
-    types = Types(pieces)
+    types, local = Types(pieces), Locals(pieces).of
     columns = []
     for column in ids:
-        found = local(pieces, column, with_conditions=False) if pieces.writers[column] else None
+        found = local(column, with_conditions=False) if pieces.writers[column] else None
         columns.append(
             Column(
                 id=column,
@@ -52,8 +52,8 @@ def describe(store: Store, id: str) -> Description:
         tags=tags[id],
         lineage=lineage[0] if lineage else None,
         columns=columns,
-        conditions=listed(local(pieces, id).conditions),
-        grain=keys(store, relation),
+        conditions=local(id).conditions,
+        grain=keys(store, [relation]).get(relation, []),
         reads=store.values("SELECT upstream FROM feeds WHERE relation IN ? ORDER BY 1", [relation]),
         read_by=store.values(
             "SELECT relation FROM feeds WHERE upstream IN ? ORDER BY 1", [relation]

@@ -142,7 +142,7 @@ class Formulas:
                 found[whole] = f"{keyword} {shown.sql}"
         for scope, _, _ in composer.ways():
             for entry in pieces.scopes[scope].entries:
-                if entry.read not in pieces.scopes and (node, entry.id) in pieces.followed:
+                if entry.read not in pieces.scopes and entry.id in pieces.followed[node]:
                     found |= self._deciding(entry.read)
         return found
 

@@ -9,6 +9,7 @@ from ..results import English, Explanation, Part, Step
 from .common import (
     all_option,
     brief,
+    counted,
     cut_columns,
     emit_json,
     heading,
@@ -24,6 +25,9 @@ MAX_CONDITIONS = 12
 MAX_PARTS = 8
 MAX_STEPS = 12
 MAX_LISTED = 20
+# In characters: conditions that are printed again, and a choice that stays on one line.
+MAX_REPEATED = 200
+MAX_CHOICE = 300
 
 
 @click.command()
@@ -64,11 +68,16 @@ def _show(explanation: Explanation, short: Callable[[str], str], everything: boo
     cut_columns([(short(source),) for source in explanation.sources], MAX_LISTED, everything)
     heading("Step by step", len(explanation.steps))
     steps = explanation.steps if everything else explanation.steps[:MAX_STEPS]
+    first_with: dict[tuple[tuple[str, str], ...], str] = {}
     for step in steps:
         formula = brief(step.formula, everything)
         paragraph(f"{short(step.column)} = {formula}{'  verified' * bool(step.verified)}")
         conditions = [(condition.label, condition.sql) for condition in step.conditions]
-        cut_columns(conditions, MAX_CONDITIONS, everything, indent=6)
+        first = first_with.setdefault(tuple(conditions), step.column)
+        if first != step.column and sum(len(sql) for _, sql in conditions) > MAX_REPEATED:
+            paragraph(f"the conditions of {short(first)}", 6, dim=True)
+        else:
+            cut_columns(conditions, MAX_CONDITIONS, everything, indent=6)
         show_parts(step.parts, 6, everything)
     say_more(len(explanation.steps) - len(steps), what="more steps")
     _show_data(explanation.steps, short)
@@ -86,24 +95,40 @@ def _show_data(steps: list[Step], short: Callable[[str], str]) -> None:
 
 
 def _show_english(english: English, everything: bool) -> None:
+    from ..english.layout import alternatives, without_outer_joins
+
     shown = []
 
     def tell(wordings: list[str], limit: int, indent: int, mark: str = "") -> None:
         kept = wordings if everything else wordings[:limit]
         for wording in kept:
-            shown.append(brief(wording, everything))
-            paragraph(mark + shown[-1], indent)
+            first, *rest = alternatives(wording) if len(wording) > MAX_CHOICE else [wording]
+            arms = rest if everything else rest[:MAX_LISTED]
+            shown.extend(brief(line, everything) for line in (first, *arms))
+            paragraph(mark + brief(first, everything), indent)
+            for arm in arms:
+                paragraph(brief(arm, everything), indent + 4)
+            say_more(len(rest) - len(arms), indent + 4, "more alternatives")
         say_more(len(wordings) - len(kept), indent)
 
     heading("In plain English")
-    tell([english.sentence, *english.parts], 1 + MAX_PARTS, 2)
+    tell([english.sentence], 1, 2)
+    if english.parts:
+        say("\n  Where")
+        tell(english.parts, MAX_STEPS, 4, "- ")
     relations = list(english.conditions)[: None if everything else MAX_STEPS]
+    # Among many conditions, a reader needs first those that leave rows out.
+    is_crowded = not everything and sum(map(len, english.conditions.values())) > MAX_LISTED
     for relation in relations:
         say(f"\n  In {relation}")
-        tell(english.conditions[relation], MAX_CONDITIONS, 4, "- ")
+        wordings = english.conditions[relation]
+        kept, joins = without_outer_joins(wordings) if is_crowded else (wordings, 0)
+        tell(kept, MAX_CONDITIONS, 4, "- ")
+        if joins:
+            say(f"    - {counted(joins, 'outer join')}; --all says on what", dim=True)
     say_more(len(english.conditions) - len(relations), what="more relations with conditions")
-    for label, wordings in (("grain", [english.grain]), ("required", english.required_filters)):
-        for wording in filter(None, wordings):
+    for label, notes in (("grain", [english.grain]), ("required", english.required_filters)):
+        for wording in filter(None, notes):
             say()
             tell([wording], 1, 2, f"{label}  ")
     # What the shown sentences use comes first.

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
 
 from ..formula import Condition, Leaf
 from .conditions import condition
+from .layout import DEFINITION
 from .names import ColumnsOf
 from .phrases import Operand, Piece, Shape
 from .speaker import Speaker
@@ -34,8 +35,6 @@ class Wording:
     """The column behind each name in square brackets."""
     verbatim: list[str]
     """All that is quoted as SQL."""
-    sentence_verbatim: list[str]
-    """What is quoted in the sentence and its parts."""
     required: list[str]
     """A sentence for each filter that a term requires."""
 
@@ -48,25 +47,29 @@ def word(
     parts: Sequence[tuple[Leaf, exp.Expr]] = (),
     columns_of: ColumnsOf = lambda relation: (),
     required: Sequence[tuple[str, exp.Expr]] = (),
+    definitions: Mapping[str, Sequence[tuple[Leaf, exp.Expr]]] = {},
 ) -> Wording:
     """Word `subject = formula`, the shared `parts` that it names, and each relation's conditions.
 
     `dialect` holds for every node that has no `meta["dialect"]` on or above it. `columns_of`
     lists a relation's columns, so that none is named in words that would fit another.
-    `required` has filters, each with the name of the term that requires it.
+    `required` has filters, each with the name of the term that requires it. `definitions` has, by
+    relation, the parts that its conditions name.
     """
+    named = [*parts, *(part for listed in definitions.values() for part in listed)]
     clauses = [clause for _, listed in conditions for clause in listed]
-    trees = [formula, *(tree for _, tree in parts), *(t for c in clauses for t in c.parts)]
+    trees = [formula, *(tree for _, tree in named), *(t for c in clauses for t in c.parts)]
     trees += (tree for _, tree in required)
-    speaker = Speaker(trees, dialect, (leaf for leaf, _ in parts), columns_of)
+    speaker = Speaker(trees, dialect, (leaf for leaf, _ in named), columns_of)
     outer_joined = any({"LEFT", "RIGHT", "FULL"} & set(c.keyword.split()) for c in clauses)
     sentence = _sentence(speaker, subject, formula, outer_joined)
     part_sentences = [_sentence(speaker, leaf, tree, outer_joined) for leaf, tree in parts]
-    sentence_verbatim = list(speaker.verbatim)
-    worded = [
-        (relation, [speaker.say(condition(clause)) for clause in listed])
-        for relation, listed in conditions
-    ]
+    worded = []
+    for relation, listed in conditions:
+        lines = [speaker.say(condition(clause)) for clause in listed]
+        for leaf, tree in definitions.get(relation, ()):
+            lines.append(DEFINITION + _sentence(speaker, leaf, tree, outer_joined)[:-1])
+        worded.append((relation, lines))
     requirements = [
         speaker.say([f"{term} must count only rows where ", Operand(tree, Shape.TESTS)])
         for term, tree in required
@@ -78,7 +81,6 @@ def word(
         conditions=worded,
         names=speaker.names.used(),
         verbatim=list(speaker.verbatim),
-        sentence_verbatim=sentence_verbatim,
     )
 
 

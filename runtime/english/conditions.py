@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
+from ..extraction import printing
 from ..formula import Condition
 from .phrases import Operand, Piece, Quoted, Shape, bracketed_list, joined, series
 from .rules import has_only
@@ -60,7 +61,10 @@ def condition(clause: Condition) -> list[Piece]:
 
 
 def _whole(clause: Condition) -> exp.Expr:
-    listed = ", ".join(part.sql(part.meta_get("dialect"), comments=False) for part in clause.parts)
+    listed = ", ".join(
+        printing.printed(part, printing.printer(part.meta_get("dialect", "")))
+        for part in clause.parts
+    )
     return exp.Var(this=f"{clause.keyword} {listed}".strip())
 
 
@@ -124,7 +128,8 @@ def _distinct_on(parts: Parts) -> list[Piece] | None:
     order = _in_order(parts)
     if order is None:
         return None
-    return ["of the rows with the same ", *series(keys), ", only the first is kept", *order]
+    same = series(keys, Shape.ATOM)
+    return ["of the rows with the same ", *same, ", only the first is kept", *order]
 
 
 def _in_order(parts: Parts) -> list[Piece] | None:

@@ -72,9 +72,9 @@ def joined(items: Iterable[list[Piece]], separator: str, last: str | None = None
     return pieces
 
 
-def series(nodes: Iterable[exp.Expr]) -> list[Piece]:
+def series(nodes: Iterable[exp.Expr], bare: Shape = Shape.OPERAND) -> list[Piece]:
     """a, b and c"""
-    return joined(([Operand(node)] for node in nodes), ", ", " and ")
+    return joined(([Operand(node, bare)] for node in nodes), ", ", " and ")
 
 
 def bracketed_list(nodes: Iterable[exp.Expr]) -> list[Piece]:

@@ -7,8 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import exp
 
+from ..extraction import printing
 from ..formula import Leaf, leaf_of
 from .grammar import GRAMMAR
 from .names import ColumnsOf, Names
@@ -78,6 +79,9 @@ class Speaker:
                 phrase = wording(inner, dialect)
             if phrase:
                 return phrase
+        if nots == 1 and (leaf_of(inner) or isinstance(inner, exp.Coalesce)):
+            # NOT also takes numbers, and text in some dialects, so its SQL stays beside the words.
+            return Phrase(Shape.TEST, [Operand(inner), " is false (", Quoted(node), ")"])
         if isinstance(node, exp.Predicate | exp.Not | exp.Connector):
             return Phrase(Shape.TEST, [Quoted(node), " holds"])
         return Phrase(Shape.ATOM, [Quoted(node)])
@@ -95,7 +99,7 @@ class Speaker:
         return self._dialects.get(id(node), self._dialect)
 
     def _quote(self, node: exp.Expr) -> str:
-        sql = node.sql(self._dialect_of(node), comments=False, unsupported_level=ErrorLevel.IGNORE)
+        sql = printing.printed(node, printing.printer(self._dialect_of(node)))
         self.verbatim[sql] = None
         # As in Markdown, a fence is longer than any run of backticks inside it.
         longest = max(map(len, re.findall("`+", sql)), default=0)

@@ -31,7 +31,7 @@ def window(node: exp.Expr, dialect: str) -> Phrase | None:
     keys, order, spec = (node.args.get(key) for key in ("partition_by", "order", "spec"))
     pieces: list[Piece] = [Operand(node.this, Shape.COMMA_FREE)]
     pieces.append(" among " if frameless or isinstance(function, exp.Count) else " over ")
-    pieces += ["the rows with the same ", *series(keys)] if keys else ["all rows"]
+    pieces += ["the rows with the same ", *series(keys, Shape.ATOM)] if keys else ["all rows"]
     if order:
         ordered = ordering(order.expressions) if has_only(order, "expressions") else None
         if ordered is None:

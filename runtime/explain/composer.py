@@ -10,13 +10,14 @@ from sqlglot import exp
 
 from ..formula import Leaf
 from .pieces import Entry, Expression, Operand, Pieces
-from .sharing import parts_to_name
+from .sharing import parts_to_name, stages_to_name
 from .trees import either, filled
 
 # How many readings of one CTE have their conditions listed, and how many a subquery's FROM names.
 MAX_READINGS = 8
 
 Offsets = dict[str, int]
+NamedParts = list[tuple[Leaf, exp.Expr]]
 
 
 class Way(NamedTuple):
@@ -45,15 +46,22 @@ class Way(NamedTuple):
 
 
 class Composer:
-    """Composes `roots`: down to the sources if `deep`, and else to their queries' inputs."""
+    """Composes `roots`: down to the sources if `deep`, and else to their queries' inputs.
 
-    def __init__(self, pieces: Pieces, subject: str, roots: list[str], deep: bool) -> None:
+    Parts are named where a formula would grow too long, or else `in_stages` wherever one is big.
+    """
+
+    def __init__(
+        self, pieces: Pieces, subject: str, roots: list[str], deep: bool, in_stages: bool = False
+    ) -> None:
         self.pieces = pieces
         self.subject = subject
         self.deep = deep
-        self._named = dict.fromkeys(parts_to_name(pieces, roots, self._expands))
+        self._in_stages = in_stages
+        choose = stages_to_name if in_stages else parts_to_name
+        self._named = choose(pieces, roots, self._expands)
         self._part_names: dict[str, Leaf] = {}
-        self._part_subjects: dict[str, str] = {}
+        self._part_ways: dict[str, Way] = {}
         self._part_readings: dict[str, dict[tuple[str, ...], int]] = {}
         self._open: set[str] = set()
         self._has_stars = False
@@ -79,24 +87,21 @@ class Composer:
 
     def _first_relation(self, scope: str, way: Way) -> Leaf | None:
         while entry := next(iter(self.pieces.scopes[scope].entries), None):
-            if entry.role == "subquery" or (way.subject, entry.id) not in self.pieces.followed:
+            if entry.role == "subquery" or entry.id not in self.pieces.followed[way.subject]:
                 break
             if entry.read not in self.pieces.scopes:
                 return self._relation(entry.read, self._reading(entry, way), way)
             scope, way = entry.read, way.into(self.pieces, entry)
         return None
 
-    def parts(self) -> list[tuple[Leaf, exp.Expr]]:
+    def parts(self) -> NamedParts:
         """Return the parts that the trees made so far have named, and those that they name."""
-        found = []
-        for node in self._named:
-            if leaf := self._part_names.get(node):
+        found: NamedParts = []
+        while waiting := list(self._part_names.items())[len(found) :]:
+            for node, leaf in waiting:
                 self._part_readings = {}
-                way = Way(self._part_subjects[node])
-                is_column = node not in self.pieces.expressions
-                found.append(
-                    (leaf, self._written(node, way) if is_column else self.tree(node, way))
-                )
+                compose = self.tree if node in self.pieces.expressions else self._written
+                found.append((leaf, compose(node, self._part_ways[node])))
         return found
 
     def ways(self) -> Iterator[tuple[str, Way, bool]]:
@@ -117,7 +122,7 @@ class Composer:
             earlier.append(shown)
             yield scope, way, len(earlier) <= MAX_READINGS
             for entry in reversed(pieces.scopes[scope].entries):
-                if entry.read in pieces.scopes and (self.subject, entry.id) in pieces.followed:
+                if entry.read in pieces.scopes and entry.id in pieces.followed[self.subject]:
                     pending.append((entry.read, way.into(pieces, entry)))
 
     def tree(self, id: str, way: Way) -> exp.Expr:
@@ -199,7 +204,7 @@ class Composer:
         leaf = self._leaf(column, reading, way)
         if composes:
             self._part_names.setdefault(column, replace(leaf, reading=0, through=()))
-            self._part_subjects[column] = column
+            self._part_ways[column] = Way(column)
         for from_list in self._from_lists:
             for scan in (*way.scans, entry.id):
                 from_list.setdefault(scan, {})[leaf.qualifier] = _table(leaf)
@@ -222,18 +227,20 @@ class Composer:
 
     def _named_projection(self, id: str, way: Way) -> exp.Expr:
         expression = self.pieces.expressions[id]
+        is_shared = any(self.pieces.readers[self.pieces.entries[e].read] > 1 for e in way.entries)
         if id not in self._part_names:
             owner = self.pieces.scopes[expression.scope].name or "query"
-            if self.deep:
+            if self.deep or self._in_stages:
                 model = self.pieces.names.split(way.subject)[0]
                 owner = f"{self.pieces.names.short(model).rpartition('.')[2]}.{owner}"
             leaf = Leaf(owner, expression.name or "part")
             if leaf in self._part_names.values():
                 leaf = replace(leaf, column=f"{leaf.column}_{len(self._part_names) + 1}")
-            self._part_names[id], self._part_subjects[id] = leaf, way.subject
+            self._part_names[id] = leaf
+            # The readings under a CTE that is read once keep the numbers that its query gives them.
+            self._part_ways[id] = Way(way.subject, {} if is_shared else way.offsets)
         # Within one formula, the readings of a shared CTE are numbered as they appear.
         seen = self._part_readings.setdefault(expression.scope, {})
-        is_shared = any(self.pieces.readers[self.pieces.entries[e].read] > 1 for e in way.entries)
         reading = seen.setdefault(way.entries, len(seen) + 1) if is_shared else 0
         short = self.pieces.names.short
         through = tuple((short(model), number) for _, model, number in way.through if number)
@@ -262,7 +269,7 @@ class Composer:
             if not pending:
                 break
             entry, way = pending.pop()
-            if entry.role == "subquery" or (way.subject, entry.id) not in self.pieces.followed:
+            if entry.role == "subquery" or entry.id not in self.pieces.followed[way.subject]:
                 continue
             if entry.read in self.pieces.scopes:
                 inner = way.into(self.pieces, entry)

@@ -1,65 +1,52 @@
-"""A relation's keys, in words."""
+"""Relations' keys, in words."""
 
-import re
 from collections import defaultdict
+from collections.abc import Collection
 
 from ..results import Key
 from ..store import Store
 
-_PREFIX = re.compile(r"^(stg|staging|int|base|dim|fct|fact|raw|src)_(\w+__)?")
 
-
-def keys(store: Store, relation: str) -> list[Key]:
-    rows = store.ask("grain", asked=[(relation,)])
+def keys(store: Store, relations: Collection[str]) -> dict[str, list[Key]]:
+    """Return the keys of those of `relations` that have any."""
+    query = "SELECT DISTINCT relation FROM grain_basis WHERE relation IN ?"
+    if not (keyed := store.rows(query, list(relations))):
+        return {}
+    rows = store.ask("grain", asked=keyed)
     columns = defaultdict(list)
-    for key, _, column in rows["part"]:
-        columns[key].append(column)
+    for relation, key, _, column in rows["part"]:
+        columns[relation, key].append(column)
     stated = defaultdict(list)
     for basis, _, column in rows["basis_part"]:
         stated[basis].append(store.short(column))
     reasons = defaultdict(list)
-    for key, _, basis, claim, owner in rows["reason"]:
+    for relation, key, _, basis, claim, owner in rows["reason"]:
         if "{}" in claim:
-            reasons[key].append(claim.replace("{}", _listed(stated[basis])))
+            reason = claim.replace("{}", _listed(stated[basis]))
         else:
-            clause = (
-                "ROW_NUMBER() = 1" if claim == "ROW_NUMBER()" and len(columns[key]) < 2 else claim
-            )
-            article = "" if clause.startswith("a") else "the "
-            reasons[key].append(f"{article}{clause} in {store.short(owner)}")
-    return [
-        Key(
-            columns=columns[key],
-            rests_on=list(dict.fromkeys(why)),
-            sentence=_sentence(store, columns[key], why[0]),
+            is_first_row = claim == "ROW_NUMBER()" and len(columns[relation, key]) < 2
+            clause = "ROW_NUMBER() = 1" if is_first_row else claim
+            reason = f"{'' if clause.startswith('a') else 'the '}{clause} in {store.short(owner)}"
+        reasons[relation, key].append(reason)
+    nouns = dict(rows["noun"])
+    found: dict[str, list[Key]] = {}
+    for (relation, key), why in reasons.items():
+        sentence = _sentence(store, columns[relation, key], nouns, why[0])
+        found.setdefault(relation, []).append(
+            Key(columns=columns[relation, key], rests_on=[*dict.fromkeys(why)], sentence=sentence)
         )
-        for key, why in reasons.items()
-    ]
+    return found
 
 
 def _listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def _sentence(store: Store, columns: list[str], reason: str) -> str:
+def _sentence(store: Store, columns: list[str], nouns: dict[str, str], reason: str) -> str:
     if not columns:
         return f"at most one row, by {reason}"
-    entities = _listed([_entity(*store.names.split(column)) for column in columns])
+    words = [nouns.get(column) or store.names.split(column)[1] for column in columns]
+    entities = _listed([each.replace("_", " ").strip() for each in words])
     verb = "is" if len(columns) == 1 else "are"
     names = _listed([store.short(column) for column in columns])
     return f"one row per {entities}: {names} {verb} its key, by {reason}"
-
-
-def _entity(relation: str, column: str) -> str:
-    """`order_id` names an order, and so does the `id` of `stg_orders`."""
-    if column in ("id", "key", "pk", "uuid"):
-        table = _PREFIX.sub("", relation.rpartition(".")[2])
-        column = _singular(table)
-    return re.sub(r"_(id|key|sk|pk|uuid)$", "", column).replace("_", " ").strip()
-
-
-def _singular(word: str) -> str:
-    for plural, singular in ((r"ies$", "y"), (r"(ss|us|x|ch|sh)es$", r"\1"), (r"(?<![sui])s$", "")):
-        if re.search(plural, word):
-            return re.sub(plural, singular, word)
-    return word

@@ -1,7 +1,7 @@
 """The pieces of the queries that bear on a question, as queries/explain.dl gives them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,7 +61,9 @@ class Pieces:
         self.names = store.names
         self.focused = {column for (column,) in rows["focused"]}
         self.types: dict[str, str] = dict(rows["types"])
-        self.followed = set(rows["followed"])
+        self.followed: defaultdict[str, set[str]] = defaultdict(set)
+        for node, entry in rows["followed"]:
+            self.followed[node].add(entry)
         self.numbered: defaultdict[str, set[str]] = defaultdict(set)
         for node, read in rows["numbers"]:
             self.numbered[node].add(read)
@@ -107,6 +109,11 @@ class Pieces:
         """A column that is only ever updated got its first values from outside."""
         return all(writer.action == "update" for writer in self.writers[column])
 
+    def bearing(self, node: str) -> Hashable:
+        """Return a value that is equal for nodes whose conditions read the same."""
+        kept = self.labels[node].items(), self.numbered[node], self.followed[node]
+        return *self.roots[node], *map(frozenset, kept)
+
     def uses(self, node: str) -> dict[str, int]:
         """Return how many times each of a node's `reads` is written out in its formula."""
         if not (expression := self.expressions.get(node)):
@@ -119,6 +126,15 @@ class Pieces:
                     if operand.read in uses:
                         uses[operand.read] += count - 1
         return expression.uses
+
+    def selected(self, expression: Expression) -> list[str]:
+        """Return the values that the subqueries in `expression` select."""
+        return [
+            operand.read
+            for operands in expression.operands.values()
+            if any(each.kind == "subquery" for each in operands)
+            for operand in operands
+        ]
 
     def reads(self, node: str) -> list[str]:
         """Return the expressions and columns that a node's formula holds, once for each use."""

@@ -10,22 +10,23 @@ READABLE_LENGTH = 2000
 SHORT_PART = 60
 NAME_LENGTH = 20
 MAX_DEPTH = 150
+_BRANCH = "in another branch"
 
 # For each node, the nodes that its formula holds, and how many times.
 Uses = dict[str, dict[str, int]]
 
 
-def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> list[str]:
-    """Return the nodes to name, outermost first. `expands` says which columns are composed."""
+def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> set[str]:
+    """Return the nodes to name. `expands` says which columns are composed."""
     uses = _leaves_first(pieces, roots, expands)
     if _longest(pieces, uses, roots) <= READABLE_LENGTH:
-        return []
+        return set()
     times: Counter[str] = Counter()
     for counted in uses.values():
         times.update(counted)
     lengths: dict[str, int] = {}
     depths: dict[str, int] = {}
-    named = []
+    named = set()
     for node, reads in uses.items():
         expression = pieces.expressions.get(node)
         template = expression.template if expression else ""
@@ -34,10 +35,45 @@ def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], boo
         is_shared = length > SHORT_PART and times[node] > 1
         is_value = node not in roots and not (expression and expression.keyword)
         if is_value and (is_shared or depth > MAX_DEPTH):
-            named.append(node)
+            named.add(node)
             length, depth = NAME_LENGTH, 0
         lengths[node], depths[node] = length, depth
-    return named[::-1]
+    return named
+
+
+def stages_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> set[str]:
+    """Return each sizeable value that another is calculated from.
+
+    A value goes by the first column that stores it, since its author chose that name for readers.
+    """
+    uses = _leaves_first(pieces, roots, expands)
+    lengths: dict[str, int] = {}
+    # The node under whose name a node's value would be told.
+    told_as: dict[str, str] = {}
+    named = set()
+    for node, reads in uses.items():
+        expression = pieces.expressions.get(node)
+        template = expression.template if expression else ""
+        if not template and len(reads) == 1:
+            (read,) = reads
+            lengths[node] = lengths.get(read, NAME_LENGTH)
+            if inner := told_as.get(read):
+                told_as[node] = node if not expression and inner in pieces.expressions else inner
+        elif reads:
+            # The branches of a union and the value of a subquery have no name of their own.
+            nameless = pieces.selected(expression) if expression and template else reads
+            own = {}
+            for read, count in reads.items():
+                stage, own[read] = told_as.get(read), lengths.get(read, NAME_LENGTH)
+                is_nameless = read in nameless and stage in pieces.expressions and count == 1
+                limit = READABLE_LENGTH if is_nameless else SHORT_PART
+                if stage and own[read] > limit and stage not in roots:
+                    named.add(stage)
+                    own[read] = NAME_LENGTH
+            lengths[node] = _length(template or _BRANCH * len(reads), reads, own)
+            if not (expression and expression.keyword):
+                told_as[node] = node
+    return named
 
 
 def _longest(pieces: Pieces, uses: Uses, roots: list[str]) -> int:

@@ -25,14 +25,12 @@ _dialect: Callable[[str], Any] = cache(sqlglot.Dialect.get_or_raise)
 @lru_cache(maxsize=4096)
 def _parsed(template: str, dialect: str, is_query: bool) -> exp.Expr:
     try:
-        if is_query:
-            return sqlglot.parse_one(template, dialect=dialect)
         # In brackets, T-SQL does not take `a = b` for an alias.
-        tree: exp.Expr = sqlglot.parse_one(f"SELECT ({template})", dialect=dialect).expressions[0]
-        # DuckDB's `_k1.upper()` is read back as a function of the schema `_k1`.
-        for dot in tree.find_all(exp.Dot):
-            if isinstance(dot.this, exp.Identifier) and templates.operand_number(dot.this.name):
-                dot.set("this", exp.column(dot.this.name))
+        query = sqlglot.parse_one(template if is_query else f"SELECT ({template})", dialect=dialect)
+        _restore_owners(query)
+        if is_query:
+            return query
+        tree: exp.Expr = query.expressions[0]
         return tree.this.pop() if isinstance(tree, exp.Paren) else tree.pop()
     except SqlglotError:
         # The text is kept, with its operands beside it.
@@ -40,6 +38,17 @@ def _parsed(template: str, dialect: str, is_query: bool) -> exp.Expr:
         operands = [exp.column(templates.placeholder(number)) for number in numbers]
         call = exp.Anonymous(this="SQL", expressions=[exp.Literal.string(template), *operands])
         return exp.Select(expressions=[call]) if is_query else call
+
+
+def _restore_owners(tree: exp.Expr) -> None:
+    """The parser takes the operand in `_k1.field` for a table, and in `_k1.f()` for a schema."""
+    for node in list(tree.find_all(exp.Dot, exp.Column)):
+        if isinstance(node, exp.Column):
+            owner, *path = node.parts
+            if path and templates.operand_number(owner.name):
+                node.replace(exp.Dot.build([exp.column(owner.name), *path]))
+        elif isinstance(node.this, exp.Identifier) and templates.operand_number(node.this.name):
+            node.set("this", exp.column(node.this.name))
 
 
 def filled(

@@ -45,14 +45,13 @@ def compose(root: Path, store: Store, wanted: Wanted) -> list[Piece]:
 def _pieces(root: Path, store: Store, wanted: Wanted) -> Iterator[Piece]:
     ids = [f"{relation}.{name}" for relation, names in wanted.items() for name in names]
     shared, excerpts = Shared(store, [*ids, *wanted]), Excerpts(root, store, list(wanted))
-    keyed = set(store.values("SELECT relation FROM grain_basis WHERE relation IN ?", list(wanted)))
     for relation, names in wanted.items():
         texts: dict[object, int] = {}
         columns = [
             (name, _column(store, shared, excerpts, f"{relation}.{name}", texts)) for name in names
         ]
         content = {
-            "grain": [key.sentence for key in shared.keys(relation)] if relation in keyed else [],
+            "grain": [key.sentence for key in shared.narrator.keys.get(relation, ())],
             "conditions": _conditions(shared, relation),
             "sql": excerpts.of(relation),
             "columns": columns,

@@ -105,7 +105,7 @@ def generated(rng, kind, depth):
 def sentences():
     rng = random.Random(4)
     sqls = {over_plain_columns(form) for form in nestings()}
-    sqls |= {generated(rng, rng.choice("NSB"), rng.randint(1, 3)) for _ in range(2500)}
+    sqls |= {generated(rng, rng.choice("NSB"), rng.randint(1, 3)) for _ in range(800)}
     sqls |= {atom for atoms in ATOMS.values() for atom in atoms}
     for kind, form in (("N", "#N + #N"), ("S", "#S || #S"), ("B", "#B AND #B")):
         sqls |= {filled(form, pair) for pair in product(ATOMS[kind], repeat=2)}

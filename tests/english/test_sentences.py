@@ -132,14 +132,17 @@ def test_shared_parts_get_a_sentence_each():
     result = word("t.x", tree, "duckdb", [], [(part, formula("mystery(price) - tax"))])
     assert result.sentence == "t.x is [net amount] plus [net amount]."
     assert result.parts == ["[net amount] is `MYSTERY(t.price)` minus [tax]."]
-    assert result.sentence_verbatim == ["MYSTERY(t.price)"]
+    assert result.verbatim == ["MYSTERY(t.price)"]
 
 
-def test_what_is_quoted_is_listed_once_and_the_sentence_s_share_apart():
+def test_what_is_quoted_is_listed_once():
     where = [("t", [Condition("WHERE", (), (formula("g(b) > f(a)"),))])]
     result = word("t.x", formula("f(a) + f(a)"), "duckdb", where)
-    assert result.sentence_verbatim == ["F(t.a)"]
     assert result.verbatim == ["F(t.a)", "G(t.b)"]
+
+
+def test_quoted_sql_keeps_the_arguments_that_a_dialect_seems_to_lack():
+    assert said("f(split_part(a, b, 1))", "tsql") == "`F(SPLIT_PART(t.a, t.b, 1))`"
 
 
 def test_a_variable_is_not_taken_for_a_column():

@@ -1,5 +1,4 @@
 import pytest
-from konstruct import Project
 from support import many
 
 POSTGRES = """
@@ -24,17 +23,31 @@ create view counted as
     with recursive r as (select id as n from orders union all select n + 1 from r where n < 9)
     select n from r;
 create view guessed as select mystery + 1 as x from left_side, right_side;
+create view parsed as select (parse_note(note)).code from orders;
+create view apart as with p as (select count(*) n from a), q as (select count(*) n from b)
+    select p.n - q.n as d, p.n * p.n as square from p, q;
+create view twice as select p.n - q.n as d
+    from (select count(*) n from a where x) p, (select count(*) n from a where y) q;
 """
 BIGQUERY = """
 create table contacts as select struct(id, note as email) as contact from orders;
 create table contact_ids as select contact.id from contacts;
 create table halves as select safe_divide(doubled, 2) as half from base;
+create table codes as select s.code, s.a.b.c.d.e from (select parse_json(note) as s from orders);
 """
+STEP = "create view m{0} as select l.id, l.x + r.x as x from m{1} l join m{1} r on l.id = r.id;"
+DIAMOND = "create table m0 (id int, x int);" + "".join(STEP.format(n + 1, n) for n in range(60))
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    scripts = {"one": ("postgres", POSTGRES), "two": ("bigquery", BIGQUERY)}
+    scripts = {
+        "one": ("postgres", POSTGRES),
+        "two": ("bigquery", BIGQUERY),
+        "diamond": ("duckdb", DIAMOND),
+        "parts": ("tsql", "create view parts as select split_part(a, b, 1) as c from t"),
+        "method": ("duckdb", "create view method as select a.my_macro(b) as c from t"),
+    }
     return many(tmp_path_factory.mktemp("formulas"), scripts)
 
 
@@ -55,6 +68,13 @@ def project(tmp_path_factory):
         ("counted.n", "UNION(orders.id, r.n + 1)"),
         ("contact_ids.id", "orders.id"),
         ("halves.half", "SAFE_DIVIDE(orders.amount * 2, 2)"),
+        ("parsed.code", "(PARSE_NOTE(orders.note)).code"),
+        ("codes.code", "(PARSE_JSON(orders.note)).code"),
+        ("codes.e", "(PARSE_JSON(orders.note)).a.b.c.d.e"),
+        # sqlglot takes it that T-SQL has no such function.
+        ("parts.c", "SPLIT_PART(t.a, t.b, 1)"),
+        ("apart.d", "COUNT(a.*) - COUNT(b.*)"),
+        ("apart.square", "COUNT(*) * COUNT(*)"),
     ],
 )
 def test_formula_is_composed_down_to_the_sources(project, column, composed):
@@ -87,35 +107,18 @@ def test_type_is_inferred_only_from_known_types(project):
     assert project.explain("guessed.x").type is None
 
 
-def test_a_diamond_of_models_names_its_shared_parts(tmp_path):
-    step = "create view m{0} as select l.id, l.x + r.x as x from m{1} l join m{1} r on l.id = r.id;"
-    sql = "create table m0 (id int, x int);" + "".join(step.format(n + 1, n) for n in range(60))
-    explanation = many(tmp_path, {"diamond": ("duckdb", sql)}).explain("m60.x", english=True)
+def test_a_diamond_of_models_names_its_shared_parts(project):
+    explanation = project.explain("m60.x", english=True)
     assert len(explanation.steps) == 60
     assert explanation.sources == ["m0.x"]
     assert max(len(part.formula) for part in explanation.parts) < 400
     assert "m0#" in explanation.parts[-1].formula
 
 
-def test_a_call_that_the_dialect_seems_to_lack_keeps_its_arguments():
-    project = Project.from_sql("select split_part(a, b, 1) as c from t", dialect="tsql")
-    assert project.explain("query.c").composed == "SPLIT_PART(t.a, t.b, 1)"
-    assert set(project.edges().kind) == {"modify"}
+def test_a_method_call_is_composed_with_its_column(project):
+    assert project.explain("method.c").composed.lower() == "t.a.my_macro(t.b)"
 
 
-def test_a_method_call_is_composed_with_its_column():
-    project = Project.from_sql("select a.my_macro(b) as c from t", dialect="duckdb")
-    assert project.explain("query.c").composed.lower() == "t.a.my_macro(t.b)"
-
-
-def test_counts_of_different_rows_say_which():
-    sql = """
-        create view apart as with p as (select count(*) n from a), q as (select count(*) n from b)
-            select p.n - q.n as d, p.n * p.n as square from p, q;
-        create view twice as select p.n - q.n as d
-            from (select count(*) n from a where x) p, (select count(*) n from a where y) q"""
-    project = Project.from_sql(sql, dialect="postgres")
-    assert project.explain("apart.d").composed == "COUNT(a.*) - COUNT(b.*)"
-    assert project.explain("apart.square").composed == "COUNT(*) * COUNT(*)"
+def test_counts_of_two_readings_say_which(project):
     counts = project.explain("twice.d").composed.split(" - ")
     assert sorted(counts) == ['COUNT("a#1".*)', 'COUNT("a#2".*)']

@@ -199,6 +199,8 @@ RULES = (
     value(exp.TimeStrToTime, "{this} as a timestamp"),
     value("TO_TIMESTAMP(a)", "{a} as a timestamp"),
     value("TO_TIMESTAMP_NTZ(a)", "{a} as a timestamp"),
+    value("TRY_TO_TIMESTAMP_NTZ(a)", "{a} as a timestamp" + _UNREADABLE),
+    value(exp.TimeFromParts, "the time of day with hour {hour}, minute {min} and second {sec}"),
     value(exp.Timestamp, "{this} as a timestamp with a time zone", with_tz=True),
     value(exp.Timestamp, "{this} read as a time in the time zone {zone}", with_tz=True),
     value(exp.Datetime, "the local date and time given by {this} and {expression}"),
@@ -223,6 +225,8 @@ RULES = (
         for safe in (False, True)
     ),
     value(exp.TimeToUnix, _PARTS["EPOCH"].replace("{a}", "{this}")),
+    value(exp.UnixMillis, f"the number of whole milliseconds from {_EPOCH} to {{this}}"),
+    value(exp.UnixMicros, f"the number of microseconds from {_EPOCH} to {{this}}"),
     value(exp.UnixSeconds, f"the number of whole seconds from {_EPOCH} to {{this}}"),
     value(exp.UnixToTime, f"the time {{this:count=second}} after {_EPOCH}"),
     value("UNIX_TO_TIME(a, 3)", f"the time {{a:count=millisecond}} after {_EPOCH}"),

@@ -5,8 +5,8 @@ from __future__ import annotations
 from sqlglot import exp
 
 from ...formula import leaf_of
-from ..phrases import Operand, Phrase, Shape, ordinal
-from ..rules import EITHER, built, test, value
+from ..phrases import Operand, Phrase, Piece, Shape, joined, ordinal
+from ..rules import EITHER, Rule, built, test, value
 from ..values import unwrapped
 
 
@@ -36,7 +36,49 @@ def _field(node: exp.Expr, dialect: str) -> Phrase | None:
     return Phrase(Shape.PREFIXED, ["the field ", name, " of ", Operand(node.this)])
 
 
+def _record(node: exp.Expr, dialect: str) -> Phrase | None:
+    fields: list[list[Piece]] = []
+    for entry in node.expressions:
+        if isinstance(entry, exp.PropertyEQ | exp.Alias):
+            is_alias = isinstance(entry, exp.Alias)
+            name, held = (entry.alias, entry.this) if is_alias else (entry.name, entry.expression)
+            fields.append([Operand(exp.Literal.string(name)), ": ", Operand(held)])
+        elif isinstance(entry, exp.Star):
+            return None
+        else:
+            fields.append([Operand(entry)])
+    return Phrase(Shape.PREFIXED, ["the record (", *joined(fields, ", "), ")"])
+
+
+def _series(function: type[exp.Expr], opening: str) -> tuple[Rule, ...]:
+    ends = opening + " from {start} to {end}"
+    return (
+        value(function, ends + " inclusive"),
+        value(function, ends + " inclusive in steps of {step}"),
+        value(function, ends + " (leaving out the end)", is_end_exclusive=True),
+        value(function, ends + " (leaving out the end) in steps of {step}", is_end_exclusive=True),
+    )
+
+
 RULES = (
+    built(exp.Struct, _record, "expressions"),
+    *_series(exp.GenerateSeries, "the series"),
+    *_series(exp.ExplodingGenerateSeries, "an element of the series"),
+    *_series(exp.GenerateDateArray, "the series of dates"),
+    *_series(exp.GenerateTimestampArray, "the series of timestamps"),
+    value("ELEMENT_POSITION(a)", "the position of the row's element in {a}"),
+    *(
+        value(f"{json}_{function}(a)", wording)
+        for json in ("JSON", "JSONB")
+        for function, wording in (
+            ("ARRAY_ELEMENTS", "an element of the JSON list {a:tight}"),
+            ("ARRAY_ELEMENTS_TEXT", "the text of an element of the JSON list {a:tight}"),
+            ("ARRAY_LENGTH", "the number of elements of the JSON list {a:tight}"),
+        )
+    ),
+    value(exp.JSONExtractArray, "the JSON list at {expression:path} in {this}"),
+    value(exp.JSONValueArray, "the list of texts at {expression:path} in {this}"),
+    value(exp.ArrayReverse, "the list {this} in reverse order"),
     built(exp.Bracket, _element, "this", "expressions", "offset", "safe"),
     built(exp.Dot, _field, "this", "expression"),
     value(exp.Array, "the list {expressions:list}"),

@@ -5,8 +5,8 @@ from __future__ import annotations
 from sqlglot import Dialect, exp
 
 from ..dialects import MYSQL, TSQL
-from ..phrases import Operand, Phrase, Shape
-from ..rules import EITHER, Captures, Rule, built, each, test, value
+from ..phrases import Operand, Phrase, Piece, Shape, bracketed_list
+from ..rules import EITHER, Captures, Rule, built, each, has_only, test, value
 from ..values import Kind, is_constant, is_nonzero, kind_of, unwrapped
 
 _AS_EMPTY = ", taking no value as empty text"
@@ -66,7 +66,44 @@ def _extraction(wording: str, group: object = None) -> tuple[Rule, ...]:
     )
 
 
+def _joined_key(node: exp.Expr, dialect: str) -> Phrase | None:
+    """What dbt's surrogate keys hash: each column as text, with one filler and one separator."""
+    links, pending = [], [node]
+    while pending:
+        link = unwrapped(pending.pop())
+        if isinstance(link, exp.DPipe) and has_only(link, "this", "expression", "safe"):
+            pending += (link.expression, link.this)
+        else:
+            links += link.expressions if link is node else [link]
+    items, separators = links[::2], set(links[1::2])
+    found = [_TEXT_OR_FILLER.match(item, dialect) for item in items if type(item) is exp.Coalesce]
+    if len(items) < 3 or len(links) % 2 == 0 or len(found) < len(items) or len(separators) > 1:
+        return None
+    texts = [unwrapped(each["a"][0]) for each in found if each]
+    fillers = {each["b"][0] for each in found if each}
+    is_fixed = len(fillers) == 1 and all(each.is_string for each in fillers | separators)
+    if not (is_fixed and len(texts) == len(items) and all(map(_is_plain_text_cast, texts))):
+        return None
+    opening: list[Piece] = [
+        "the texts of ",
+        *bracketed_list(text.this for text in texts),
+        " joined with ",
+    ]
+    closing: list[Piece] = [" between them, taking no value as ", Operand(fillers.pop())]
+    return Phrase(Shape.CLAUSE, [*opening, Operand(separators.pop()), *closing])
+
+
+def _is_plain_text_cast(node: exp.Expr) -> bool:
+    if type(node) is not exp.Cast or not has_only(node, "this", "to"):
+        return False
+    return node.to.is_type("text", "varchar") and not node.to.expressions
+
+
+_TEXT_OR_FILLER = value("COALESCE(a, b)", "")
+
 RULES = (
+    built(exp.DPipe, _joined_key, "this", "expression"),
+    built(exp.Concat, _joined_key, "expressions", "coalesce"),
     value("a || b", "{a+b:chain}" + _AS_EMPTY, dialects=["oracle"]),
     value("a || b", "{a+b:chain}", Shape.FOLLOWED),
     value("a + b", "{a+b:chain}", Shape.FOLLOWED, when=_joins_text, dialects=TSQL),
@@ -173,6 +210,9 @@ RULES = (
     value(exp.SHA, "the SHA-1 hash of {this}"),
     value(exp.SHA2, "the SHA-2 hash of {this}"),
     value(exp.SHA2, "the {length}-bit SHA-2 hash of {this}"),
+    value(exp.ToBase64, "{this} written in Base64"),
+    value(exp.FromBase64, "{this} read from Base64"),
+    value("FARM_FINGERPRINT(a)", "the FarmHash fingerprint of {a}"),
     value(exp.ToChar, "{this} as text"),
     value(exp.ToChar, "{this} written in the format {format}"),
     *_match(exp.Like, "fits the pattern {expression:like}", "does not fit {expression:like}"),
