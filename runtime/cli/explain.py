@@ -97,7 +97,7 @@ def _show_data(steps: list[Step], short: Callable[[str], str]) -> None:
 def _show_english(english: English, everything: bool) -> None:
     from ..english.layout import alternatives, without_outer_joins
 
-    shown = []
+    shown: list[str] = []
 
     def tell(wordings: list[str], limit: int, indent: int, mark: str = "") -> None:
         kept = wordings if everything else wordings[:limit]

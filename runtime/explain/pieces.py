@@ -1,7 +1,7 @@
 """The pieces of the queries that bear on a question, as queries/explain.dl gives them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -109,7 +109,7 @@ class Pieces:
         """A column that is only ever updated got its first values from outside."""
         return all(writer.action == "update" for writer in self.writers[column])
 
-    def bearing(self, node: str) -> Hashable:
+    def bearing(self, node: str) -> object:
         """Return a value that is equal for nodes whose conditions read the same."""
         kept = self.labels[node].items(), self.numbered[node], self.followed[node]
         return *self.roots[node], *map(frozenset, kept)

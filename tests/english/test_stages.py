@@ -39,8 +39,7 @@ def project(tmp_path_factory):
 def test_each_stage_is_defined_after_it_is_used(project):
     english = project.english("revenue.total")
     assert [english.sentence, *english.parts] == [
-        "revenue.total is the sum of [gross].",
-        "[gross] is [amount] times (1 plus [rate]).",
+        "revenue.total is the sum of ([amount] times (1 plus [rate])).",
         "[amount] is the negative of [net] if [kind] is 'refund',"
         " else [net] if [kind] is 'sale', else no value.",
         "[net] is ((the first of ([list price], [last price], 0) that has a value) times"
