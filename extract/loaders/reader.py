@@ -65,8 +65,11 @@ def _declare_columns(syncs: list[Sync], inputs: Inputs) -> None:
             inputs.tables.append(tables[link.target])
 
 
-def _files(inputs: Inputs) -> dict[str, str]:
-    return {str(id): str(file) for id, _, file, _ in inputs.facts.rows["declared"]}
+def _files(inputs: Inputs) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for id, _, file, _ in inputs.facts.rows["declared"]:
+        files.setdefault(str(id), []).append(str(file))
+    return files
 
 
 def _read_by_scripts(inputs: Inputs) -> Iterator[str]:

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from konstruct.extract.loaders.linking.matching import Tables
+from konstruct.extract.loaders.syncs import Name
 from support import write
 
 BROKEN = {
@@ -74,6 +76,11 @@ def test_a_table_that_fits_in_part_is_linked_with_a_warning(hard):
 def test_a_name_that_fits_two_tables_is_linked_to_neither(hard):
     assert not hard.columns("raw.one.twin")
     assert "raw.one.twin or raw.two.twin" in str(hard.reasons("two.yaml"))
+
+
+def test_the_nearest_of_all_the_declarations_of_a_table_counts():
+    files = {"one.t": ["a/sources.yml", "c/sources.yml"], "two.t": ["b/sources.yml"]}
+    assert Tables(files, files).find(Name("", "", "t"), "a/infra/main.tf").ids == ["one.t"]
 
 
 def test_a_name_stays_a_name(hard):

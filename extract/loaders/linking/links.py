@@ -30,7 +30,7 @@ class Linker:
     def __init__(
         self,
         relations: Relations,
-        files: Mapping[str, str],
+        files: Mapping[str, list[str]],
         facts: Facts,
         marked_by: Callable[[str], str] = lambda _: "",
     ) -> None:

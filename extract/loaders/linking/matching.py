@@ -16,8 +16,8 @@ class Match(NamedTuple):
 
 
 class Tables:
-    def __init__(self, ids: Iterable[str], files: Mapping[str, str] | None = None) -> None:
-        """`files` has the file that declares each."""
+    def __init__(self, ids: Iterable[str], files: Mapping[str, list[str]] | None = None) -> None:
+        """`files` has the files that declare each."""
         self._files = files or {}
         self.names = {id: Name.of(id) for id in sorted(ids)}
         self._by_table = defaultdict(list)
@@ -35,7 +35,10 @@ class Tables:
         if not ranked:
             return Match([])
         rank = min(ranked)
-        shared = {id: _shared_folders(self._files.get(id, ""), near) for id in ranked[rank]}
+        shared = {
+            id: max(_shared_folders(file, near) for file in self._files.get(id, [""]))
+            for id in ranked[rank]
+        }
         return Match([id for id in shared if shared[id] == max(shared.values())], _DOUBTS[rank])
 
     def guesses(self, sync: Sync) -> Iterator[tuple[int, str, Stream, str]]:
