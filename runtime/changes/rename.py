@@ -14,7 +14,7 @@ from ..extraction import renaming, with_room
 from ..freshness import settings_for
 from . import patches
 from .comparing.comparison import Comparison
-from .diff import report
+from .report import report
 from .results import Place, Rename
 from .versions.sides import Side, built, working_copy, working_side
 

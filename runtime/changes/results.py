@@ -31,6 +31,8 @@ class Change(Result):
     breaking: bool = False
     # What still reads it under the name that it no longer has.
     readers: list[Place] = field(default_factory=list)
+    # Where it now reads a column or a model that does not exist.
+    missing: list[Place] = field(default_factory=list)
     # The whole relation was added or removed.
     with_relation: bool = False
     note: str | None = None

@@ -16,6 +16,7 @@ from .common import (
     emit_json,
     heading,
     json_option,
+    note,
     say,
     show_gaps,
     showing_progress,
@@ -37,6 +38,11 @@ _COLOURS = {"breaking": "red", "unknown": "yellow", "changed": "yellow", "unchan
 @click.option("--english", is_flag=True, help="Also say each change in plain English.")
 @click.option("--format", "form", type=click.Choice(["text", "markdown", "json"]), default="text")
 @click.option("--fail-on", type=click.Choice(["breaking", "any"]), help="When to exit 1.")
+@click.option(
+    "--strict/--no-strict",
+    default=True,
+    help="Whether --fail-on also fails on what could not be compared. By default it does.",
+)
 @all_option
 @json_option
 @click.pass_context
@@ -47,6 +53,7 @@ def diff(
     english: bool,
     form: str,
     fail_on: str | None,
+    strict: bool,
     everything: bool,
     as_json: bool,
 ) -> None:
@@ -60,8 +67,12 @@ def diff(
         say(comment(found))
     else:
         _show(found, everything)
-    fails = {"breaking": found.verdict == "breaking", "any": found.verdict != "unchanged"}
-    context.exit(int(fails.get(fail_on or "", False)))
+    fails = {"breaking": found.verdict == "breaking", "any": found.changes or found.settings}
+    if fail_on and fails[fail_on]:
+        context.exit(1)
+    if fail_on and strict and found.unknown:
+        note("What could not be compared may hide a break, so this fails. --no-strict passes it.")
+        context.exit(1)
 
 
 def _show(found: Diff, everything: bool) -> None:
@@ -118,7 +129,7 @@ def show_changes(changes: list[Change], everything: bool) -> None:
         first = listed[0]
         is_many = len(listed) > MAX_SPELLED_OUT or (first.with_relation and first.column)
         is_brief = kind in ("added", "removed") and is_many and not everything
-        if is_brief and len({tuple(change.readers) for change in listed}) == 1:
+        if is_brief and len({(*change.readers, *change.missing) for change in listed}) == 1:
             relation, what, names = summary.together(listed)
             say(f"  {relation}  {what}  {first.file or ''}".rstrip())
             say(f"      {', '.join(names)}")
@@ -152,6 +163,7 @@ def _show_readers(change: Change, everything: bool) -> None:
     rows = [
         (f"still read at {place.file}:{place.line}, by {place.reason}",) for place in change.readers
     ]
+    rows += [(f"{place.file}:{place.line}: {place.reason}",) for place in change.missing]
     cut_columns(rows, MAX_SPELLED_OUT, everything, indent=6)
 
 

@@ -3,7 +3,8 @@
 import os
 import subprocess
 
-from konstruct import Project
+from click.testing import CliRunner
+from konstruct import Project, cli
 from support import write
 
 ENVIRONMENT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
@@ -16,6 +17,12 @@ def git(root, *arguments, author="test", date="2024-01-01T12:00:00+00:00"):
     done = subprocess.run(["git", *arguments], cwd=root, env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout.decode().strip()
+
+
+def konstruct(root, *arguments):
+    """Run a command in this process, which is quicker than starting one."""
+    done = CliRunner().invoke(cli.konstruct, ["-C", root, *arguments], catch_exceptions=False)
+    return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
 
 def edit(root, files):

@@ -4,11 +4,11 @@ import json
 import shutil
 
 import pytest
-from changes.repositories import by_relation, commit, edit, git
+from changes.repositories import by_relation, commit, edit, git, konstruct
 from changes.shop import SHOP, replaced
 from konstruct import KonstructError, Project
 from konstruct.changes.words.summary import around_difference
-from support import konstruct, write
+from support import write
 
 ORDERS, SCHEMA = "models/stg_orders.sql", "models/schema.yml"
 
@@ -60,6 +60,7 @@ def test_a_lost_name_breaks_only_what_still_reads_it(shop):
         ("models/stg_customers.sql", "name, ", ""),
     )
     diff = diff_of(shop, files | {"models/statuses.sql": None, "models/spending.sql": None})
+    assert [change.name for change in diff.changes if change.missing] == []
     assert by_relation(diff) == {
         "stg_orders": {"renamed dollars"},
         "all_orders": {"renamed dollars"},
@@ -76,6 +77,25 @@ def test_a_lost_name_breaks_only_what_still_reads_it(shop):
     }
     assert [c.breaking for c in diff.changes] == [bool(c.readers) for c in diff.changes]
     assert diff.verdict == "breaking"
+
+
+def test_a_new_read_of_what_never_existed_is_breaking(shop):
+    old = "select o.nothing, 1 as n from {{ ref('stg_orders') }} o"
+    commit(shop, {"models/broken_before.sql": old})
+    files = replaced(
+        ("models/contacts.sql", "id, email", "id + 1 as id, email,\nphone"),
+        ("models/statuses.sql", "select", "with t as (select x from {{ ref('paid') }}) select"),
+        ("models/all_orders.sql", "stg_orders", "stg_odrers"),
+    )
+    files["models/broken_before.sql"] = old.replace("1 as", "2 as")
+    done = konstruct(edit(shop, files), "diff", "--json", "--fail-on", "breaking")
+    breaking = [change for change in json.loads(done.stdout)["changes"] if change["breaking"]]
+    assert {c["name"].partition(".")[0]: [*c["missing"][0].values()] for c in breaking} == {
+        "contacts": ["models/contacts.sql", 2, "phone is not a column of shop.main.stg_customers"],
+        "statuses": ["models/statuses.sql", 1, "x is not a column of shop.main.paid"],
+        "all_orders": ["models/all_orders.sql", 1, "stg_odrers is not found"],
+    }
+    assert (done.returncode, "contacts.phone" in {c["name"] for c in breaking}) == (1, True)
 
 
 def test_a_renamed_model_is_one_change_and_its_readers_are_rebuilt(shop):
@@ -130,7 +150,7 @@ def test_seeds_incremental_branches_and_yaml(shop):
     )
 
 
-def test_what_cannot_be_analysed_is_unknown_and_not_removed(shop):
+def test_what_cannot_be_analysed_is_unknown_and_not_removed(shop, monkeypatch):
     files = replaced(
         (ORDERS, "from", "from from ("),
         ("models/contacts.sql", "\n", "{% if target.name == 'prod' %} where id > 1 {% endif %}"),
@@ -140,6 +160,10 @@ def test_what_cannot_be_analysed_is_unknown_and_not_removed(shop):
     assert (diff.verdict, diff.changes, diff.settings) == ("unknown", [], [])
     assert names(diff.unknown) == {"stg_orders", "contacts", SCHEMA}
     assert diff.select == "all_orders contacts ledger paid spending statuses stg_orders"
+
+    monkeypatch.setattr(Project, "diff", lambda *_, **__: diff)
+    gates = [], ["--fail-on=breaking"], ["--fail-on=any"], ["--fail-on=breaking", "--no-strict"]
+    assert [konstruct(shop, "diff", *gate).returncode for gate in gates] == [0, 1, 1, 0]
 
 
 def test_a_join_on_a_key_that_brings_a_column_reaches_nothing(shop):

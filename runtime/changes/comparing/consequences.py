@@ -14,6 +14,11 @@ from .glossary import OF_FORMULAS
 MAX_NAMED = 20
 
 
+def subject(reason: str) -> str:
+    """Return the name that a gap such as "x is not a column of t" is about."""
+    return reason.partition(" is ")[0]
+
+
 class Consequences:
     def __init__(
         self, comparison: Comparison, configured: list[SettingChange], rows: set[str]
@@ -53,6 +58,21 @@ class Consequences:
         for relation, name, reader, file, line in answer["broken"]:
             self._readers[relation, name][file, line] = self._called(reader)
         self._search(answer["unseen"])
+        # For each relation of the head, the names that it newly reads and nothing makes.
+        self.missing = self._newly(answer["unmade"])
+
+    def _newly(self, unmade: list[tuple[str, str, str, int]]) -> dict[str, list[Place]]:
+        base, matched = self.comparison.base, self.comparison.matched
+        before = {
+            (matched.get(id := gap.relation or "", id), subject(gap.reason)) for gap in base.gaps
+        }
+        # What still refers to one of these is listed with its removal.
+        lost = {name for id in base.made - self.head.made for name in base.aliases[id]}
+        found = defaultdict(list)
+        for reader, reason, file, line in sorted(unmade):
+            if (reader, subject(reason)) not in before and subject(reason) not in lost:
+                found[reader].append(Place(file=file, line=line, reason=reason))
+        return found
 
     def _owner(self, change: SettingChange) -> str:
         return self.head.store.names.split(change.id)[0] if change.kind == "column" else change.id

@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from dataclasses import dataclass, field
 
+from ...text import counted
 from ..meaning.differences import Difference
 
 
@@ -50,5 +51,5 @@ def differ(old: Sheet, new: Sheet) -> tuple[Difference, str, str]:
 
 def _worded(found: Sheet, own: Counter[tuple[str, ...]], word: str) -> str:
     """A seed may hold personal data, so none of it is quoted."""
-    size = f"{found.size:,} row{'s' * (found.size != 1)}"
+    size = counted(found.size, "row")
     return f"{size}, {own.total():,} of them {word}" if own else size

@@ -20,7 +20,7 @@ def comment(diff: Diff) -> str:
     broken = summary.broken(diff)
     blocks = [
         f"### {word}: {why}",
-        _cut(_broken(change) for change in broken),
+        _cut([*map(_broken, broken), *_missing(diff.changes)]),
         _folded(
             "Could not be compared", [f"- {_code(u.name)}: {_code(u.reason)}" for u in diff.unknown]
         ),
@@ -97,6 +97,13 @@ def _broken(change: Change) -> str:
     )
     name = summary.together([change])[0] if change.with_relation else change.name
     return f"- {_code(name)} {what} is still read at {places}{more}"
+
+
+def _missing(changes: list[Change]) -> Iterator[str]:
+    for change in changes:
+        for place in change.missing:
+            at = _code(f"{place.file}:{place.line}")
+            yield f"- {_code(change.name)} cannot be built: {_code(place.reason)}, at {at}"
 
 
 def _changes(changes: list[Change]) -> Iterator[str]:

@@ -39,6 +39,8 @@ def verdict(diff: Diff) -> tuple[str, str]:
     wholes = {(c.relation, c.change) for c in diff.changes if c.with_relation or not c.column}
     whole = Counter(kind for _, kind in wholes if kind != "rows")
     parts = [f"{counted(breaking, 'name')} gone but still read"] * bool(breaking)
+    missing = sum(len(change.missing) for change in diff.changes)
+    parts += [f"{counted(missing, 'read')} of what does not exist"] * bool(missing)
     approved = sum(term.status == "approved" for term in diff.terms)
     parts += [f"{counted(approved, 'approved term')} changed"] * bool(approved)
     parts += [f"{counted(len(diff.unknown), 'thing')} could not be compared"] * bool(diff.unknown)
@@ -55,7 +57,7 @@ def verdict(diff: Diff) -> tuple[str, str]:
 
 def broken(diff: Diff) -> list[Change]:
     """Return a change for each name that is gone but still read. A lost relation is one name."""
-    breaking = (change for change in diff.changes if change.breaking)
+    breaking = (change for change in diff.changes if change.readers)
     return list({c.relation if c.with_relation else c.name: c for c in breaking}.values())
 
 
