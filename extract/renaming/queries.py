@@ -21,6 +21,7 @@ _NAMES_COLUMNS = re.compile(
 )
 _ARGUMENT = re.compile(r"""'[^']*'|"[^"]*"|(\w+)\s*=""")
 _MODIFIER = re.compile(r"\s*(exclude|except|replace|rename)\b\s*(\(|[\w\"]+)", re.IGNORECASE)
+_IN_A_REPORT = "a report reads the column: rename it there with the report's own tool"
 _BRACKETS = re.compile(r"'[^']*'|[()]")
 
 
@@ -33,6 +34,12 @@ def _modifiers(text: str, end: int) -> tuple[int, int | None]:
         while depth and (bracket := _BRACKETS.search(text, end)):
             end, depth = bracket.end(), depth + (bracket[0] == "(") - (bracket[0] == ")")
     return end, renames
+
+
+def _outside_sql(file: str) -> str:
+    if file.endswith(".sql"):
+        return "Jinja that is not rendered as SQL names the column"
+    return "the column's name stands here outside any SQL, and may mean that column"
 
 
 class SqlEdits:
@@ -88,17 +95,16 @@ class SqlEdits:
         if script.is_bi and not script.file.endswith(".lkml"):
             # This SQL is a translation, so an edit to it is no edit to the file.
             nodes = [node for node, _ in references.actions] + [s[0] for s in references.stars]
-            why = "a report reads the column: rename it there with the report's own tool"
-            self.plan.obstacles |= {(script.file, line(node), why) for node in nodes}
+            self.plan.obstacles |= {(script.file, line(node), _IN_A_REPORT) for node in nodes}
             return
         for node, action in references.actions:
             if id(node) in numbers:
                 self._asked[numbers[id(node)]].add(action)
                 left.pop(id(node), None)
             else:
-                self.plan.obstacles.add(
-                    (script.file, line(node), "Jinja writes the column's name here")
-                )
+                writer = "Jinja" if script.file.endswith(".sql") else "code or a default"
+                why = f"{writer} writes the column's name here"
+                self.plan.obstacles.add((script.file, line(node), why))
         for number in (number for marks in left.values() for number in marks):
             self._asked[int(number)].add(None)
         self.plan.obstacles |= {
@@ -148,7 +154,7 @@ class SqlEdits:
             and not mark.file.endswith(".py")
         ):
             before = text[text.rfind("\n", 0, mark.start) + 1 : mark.start]
-            reason = "" if "--" in before else "Jinja that is not rendered as SQL names the column"
+            reason = "" if "--" in before else _outside_sql(mark.file)
         if reason:
             self.plan.obstacles.add((mark.file, line_at(text, mark.start), reason))
         elif action := next(iter(asked), None):

@@ -2,9 +2,10 @@ import os
 import subprocess
 
 import pytest
+from changes.repositories import konstruct
 from changes.shop import SHOP, replaced
 from konstruct import KonstructError, Project
-from support import konstruct, write
+from support import write
 
 # Each reader of `t.a` as it is, and as it must become when that is renamed `z`.
 READERS = {
@@ -115,6 +116,10 @@ def test_what_cannot_be_edited_is_listed_and_nothing_is_written(tmp_path):
             f"select\n{{% for c in ['amount'] %}} sum({{{{ c }}}}) as {{{{ c }}}}_sum "
             f"{{% endfor %}} from {orders}"
         ),
+        "M.SemanticModel/definition/model.tmdl": (
+            "table Sales\n\tcolumn amount\n\tpartition p = m\n\t\tsource = "
+            'Sql.Database("h", "shop"){[Schema="main",Item="stg_orders"]}[Data]\n'
+        ),
         "models/scores.py": (
             "def model(dbt, session):\n    return dbt.ref('stg_orders').select('amount')"
         ),
@@ -122,7 +127,10 @@ def test_what_cannot_be_edited_is_listed_and_nothing_is_written(tmp_path):
     done = konstruct(write(tmp_path, files), "rename", "stg_orders.amount", "usd", "--write")
     assert (done.returncode, contents(tmp_path)) == (1, files)
     listed = {line.split(": ")[0].strip() for line in done.stderr.splitlines() if line[0] == " "}
-    assert listed == {
+    reports = [line for line in done.stderr.splitlines() if ".tmdl" in line]
+    assert reports
+    assert [line for line in reports if "Jinja" in line] == []
+    assert {place for place in listed if ".tmdl" not in place} == {
         "models/using.sql:2",
         "models/branch.sql:3",
         "models/loop.sql:2",
