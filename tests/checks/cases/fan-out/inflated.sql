@@ -62,6 +62,7 @@ having sum(o.amount) > 10;  -- error: SUM(amount) for HAVING
 
 create view unknown_key as
 select sum(o.amount) as amount  -- warning: is not proved safe: no key keeps the join with notes
+    , avg(o.amount) as mean
 from orders o join notes n on n.order_id = o.id;
 
 create view chosen_by_the_many_side as
