@@ -87,7 +87,7 @@ def _build(root: Path, options: Options, full: bool, progress: Progress) -> Stat
         del cache
         progress("Deriving", 0, 0)
         checksum = beside.submit(_write_cache, draft / CACHE_FILE, extracted.cache)
-        built, column, content = _write_outputs(draft, extracted, engine, kept, progress)
+        built, column, content = _write_outputs(draft, extracted, engine, kept, progress, options)
         state = State(
             code=code_version(),
             options=options,
@@ -125,8 +125,13 @@ def read(root: Path, options: Options, connect: bool) -> Inputs:
 
 
 def _write_outputs(
-    draft: Path, extracted: Extracted, engine: str, kept: set[str], progress: Progress
-) -> tuple[Build, str | None, str]:
+    draft: Path,
+    extracted: Extracted,
+    engine: str,
+    kept: set[str],
+    progress: Progress,
+    options: Options,
+) -> tuple[Build | None, str | None, str]:
     with filling.connect(draft / STORE_FILE) as connection:
         if STORE_FILE in kept:
             patch = filling.patch(connection, extracted, engine)
@@ -135,6 +140,10 @@ def _write_outputs(
             filling.fill(connection, extracted, engine)
             changed, dirty = set(GRAPH_TABLES), None
             (draft / PAGE_FILE).unlink(missing_ok=True)
+        if options.store_only:
+            for name in (GRAPH_FILE, PAGE_FILE, REPORT_FILE):
+                (draft / name).write_bytes(b"")
+            return None, None, Store(connection).about["content"]
         progress("Writing", 0, 0)
         tasks = {STORE_FILE: Task(methodcaller("execute", "CHECKPOINT"))}
         if GRAPH_FILE not in kept or not changed.isdisjoint(GRAPH_TABLES):

@@ -39,6 +39,8 @@ class Options(msgspec.Struct, frozen=True):
     dialect: str | None = None
     engine: str | None = None
     compiled: bool | None = None
+    # A version that is built only to be compared needs no output but the store.
+    store_only: bool | None = None
 
 
 class State(msgspec.Struct):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import filecmp
 from collections.abc import Mapping
-from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from ..errors import KonstructError
@@ -12,9 +11,9 @@ from ..extraction import with_room
 from .comparing.comparison import Comparison
 from .report import report
 from .results import Diff
-from .versions.checkouts import Checkout, Versions, checkout
+from .versions.building import Builder
+from .versions.checkouts import Checkout, Versions
 from .versions.git import Blob, Repository
-from .versions.sides import built, in_place, listed_files, uses_compiled_sql
 
 if TYPE_CHECKING:
     from ..project import Project
@@ -24,26 +23,26 @@ def diff(project: Project, base: str | None, head: str | None, english: bool) ->
     repository = Repository(project.root)
     head_commit = repository.commit(head) if head is not None else None
     base_commit = repository.merge_base(head or "HEAD") if base is None else repository.commit(base)
-    versions = Versions(repository, listed_files(project))
-    with ExitStack() as stack:
+    with Builder(project) as builder:
+        versions = Versions(repository, builder.files)
 
         def laid_out(files: Mapping[str, Blob]) -> Checkout:
-            folder = stack.enter_context(checkout(project.root))
+            folder = builder.checkout()
             folder.hold(versions, files)
             return folder
 
         older = laid_out(versions.files(base_commit))
-        if head_commit or uses_compiled_sql(project):
+        if head_commit or builder.uses_compiled_sql:
             files = versions.files(head_commit or repository.commit("HEAD"))
             newer = laid_out(files if head_commit else versions.working_files(files))
             newer.borrow_build(project.root)
-            now = built(newer, project, stack)
+            now = builder.built(newer)
         else:
             if _is_nearer_to_base(project, older):
                 older.borrow_build(project.root)
-            now = in_place(project)
+            now = builder.in_place()
         older.borrow_build(now.root)
-        was = built(older, project, stack)
+        was = builder.built(older)
         if was.failure and now.failure:
             raise KonstructError(now.failure)
         if not (was.kinds or now.kinds or was.failure or now.failure):

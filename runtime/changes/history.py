@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -13,10 +12,11 @@ from ..extraction import with_room
 from .comparing.comparison import Comparison, Outcome
 from .meaning.differences import Difference
 from .results import Change, History, Revision
+from .versions.building import Builder
 from .versions.checkouts import Versions
 from .versions.excerpts import Excerpts, Tree, stem
 from .versions.git import Commit, Repository
-from .versions.sides import Side, listed_files
+from .versions.sides import Side
 from .words.wording import Wording
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ def history(project: Project, column: str, limit: int | None, english: bool) -> 
     repository = Repository(project.root)
     store = project._store()
     id = store.resolve(column, "column")
-    with ExitStack() as stack:
-        walk = _Walk(project, repository, Side(project.root, store), id, english, stack)
+    with Builder(project) as builder:
+        walk = _Walk(builder, repository, Side(project.root, store), id, english)
         revisions, truncated = with_room(lambda: walk.run(limit))
     approvals = store.rows(_APPROVALS, [id])
     revisions = [_with_terms(revision, approvals) for revision in revisions]
@@ -69,20 +69,14 @@ def _with_terms(revision: Revision, approvals: list[tuple[str, str]]) -> Revisio
 
 class _Walk:
     def __init__(
-        self,
-        project: Project,
-        repository: Repository,
-        whole: Side,
-        column: str,
-        english: bool,
-        stack: ExitStack,
+        self, builder: Builder, repository: Repository, whole: Side, column: str, english: bool
     ) -> None:
         self.repository = repository
         self.english = english
-        self.versions = Versions(repository, listed_files(project))
+        self.versions = Versions(repository, builder.files)
         relation, name = whole.store.names.split(column)
         needed = _needed(whole, relation, name)
-        self.excerpts = Excerpts(project, self.versions, whole, set(needed), stack)
+        self.excerpts = Excerpts(builder, self.versions, whole, set(needed))
         self.head = repository.find("HEAD")
         tree = self.versions.working_files(self.versions.files(self.head) if self.head else ())
         self.start = _Trail(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,8 @@ from . import patches
 from .comparing.comparison import Comparison
 from .report import report
 from .results import Place, Rename
-from .versions.sides import Side, built, working_copy, working_side
+from .versions.building import Builder
+from .versions.sides import Side
 
 if TYPE_CHECKING:
     from ..project import Project
@@ -27,8 +27,8 @@ _INSTALLED = re.compile(r"(^|/)(dbt_packages|dbt_modules)/|^\.\./|manifest\.json
 def rename(project: Project, column: str, new_name: str, write: bool) -> Rename:
     id = project._store().resolve(column, "column")
     relation, old = project._names.split(id)
-    with ExitStack() as stack:
-        side = working_side(project, stack)
+    with Builder(project) as builder:
+        side = builder.working_side()
         _refuse_bad_names(side, relation, old, new_name)
         request = _request(side, relation, old, new_name)
         settings = replace(settings_for(project.root, project._options), compiled=False)
@@ -46,10 +46,10 @@ def rename(project: Project, column: str, new_name: str, write: bool) -> Rename:
                     Place(file=file, line=1, reason="the file is not UTF-8: save it as that")
                 )
         if not obstacles:
-            folder = working_copy(project, stack, side.root)
+            folder = builder.working_copy(side.root)
             for file, (_, after) in files.items():
                 folder.write(project.root / file, after)
-            renamed = built(folder, project, stack)
+            renamed = builder.built(folder)
             obstacles += with_room(lambda: list(_surprises(side, renamed, request)))
         notes = list(_notes(side, request))
     if write and not obstacles:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ...errors import KonstructError
 from ...extraction import OUTPUT_FOLDER, SETTINGS_FILE
+from ...freshness import GRAPH_FILE, PAGE_FILE
 from .git import LINK, SUBMODULE, WORKING, Blob, Repository
 
 _NEVER_READ = re.compile(
@@ -68,8 +69,8 @@ class Checkout:
     def borrow_build(self, root: Path) -> None:
         """Start from another build, unless it has one, so that only what differs is read again."""
         with suppress(OSError):
-            drafts = shutil.ignore_patterns(".draft-*")
-            shutil.copytree(root / OUTPUT_FOLDER, self.root / OUTPUT_FOLDER, ignore=drafts)
+            unused = shutil.ignore_patterns(".draft-*", GRAPH_FILE, PAGE_FILE)
+            shutil.copytree(root / OUTPUT_FOLDER, self.root / OUTPUT_FOLDER, ignore=unused)
 
     def borrow_warehouses(self) -> None:
         """Take what was last read from remote warehouses, without the build."""

@@ -1,19 +1,13 @@
 """Builds just enough of an old commit to know one column."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
-from .checkouts import Versions, checkout
+from .building import Builder
+from .checkouts import Versions
 from .git import WORKING, Blob
-from .sides import Side, built
-
-if TYPE_CHECKING:
-    from ...project import Project
+from .sides import Side
 
 Tree = Mapping[str, Blob]
 
@@ -40,17 +34,11 @@ class Excerpts:
     """Leaves out the dbt models that are not upstream. Two builds are kept at a time."""
 
     def __init__(
-        self,
-        project: Project,
-        versions: Versions,
-        whole: Side,
-        relations: set[str],
-        stack: ExitStack,
+        self, builder: Builder, versions: Versions, whole: Side, relations: set[str]
     ) -> None:
-        self._project = project
+        self._builder = builder
         self._versions = versions
-        self._stack = stack
-        self._folders = [stack.enter_context(checkout(project.root)) for _ in range(2)]
+        self._folders = [builder.checkout() for _ in range(2)]
         for folder in self._folders:
             folder.borrow_warehouses()
         self._held: list[tuple[Tree, Side] | None] = [None, None]
@@ -78,7 +66,7 @@ class Excerpts:
                 self._folders[slot].hold(self._versions, files)
                 held = self._held[slot] = (
                     files,
-                    built(self._folders[slot], self._project, self._stack, _FOR_SMALL_BUILDS),
+                    self._builder.built(self._folders[slot], _FOR_SMALL_BUILDS),
                 )
             # A macro, or a name that Jinja puts together, may refer to more.
             side = held[1]

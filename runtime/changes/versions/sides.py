@@ -1,28 +1,15 @@
 """One of the two versions that are compared: its files, and its build."""
 
-from __future__ import annotations
-
 import json
-import re
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ... import extraction
 from ...answers import listing
-from ...errors import KonstructError
-from ...freshness import settings_for
 from ...results import Gap
 from ...store import Store
-from .checkouts import Checkout, checkout
 
-if TYPE_CHECKING:
-    from ...project import Project
-
-_MISTAKEN_TERMS = re.compile(r"^((?:.*/)?definitions\.ya?ml):\d+: (.*)", re.MULTILINE)
 # What a relation's statements say, less where they say it.
 _DIGESTS = """
     WITH scoped AS (SELECT s.id, relation, kind FROM scope s JOIN writes USING (statement)),
@@ -51,74 +38,6 @@ _DIGESTS = """
         UNION ALL SELECT relation, linked.own FROM linked JOIN said USING (id)
         UNION ALL SELECT relation, hash(name, type) FROM has_column
     ) GROUP BY relation"""
-
-
-def built(folder: Checkout, like: Project, stack: ExitStack, engine: str | None = None) -> Side:
-    """Build a checkout with the options of `like`, but always from its own Jinja."""
-    options = like._options
-    compiled = False if _has_manifest(like) else options.compiled
-    project = type(like)(
-        folder.root, dialect=options.dialect, engine=engine or options.engine, compiled=compiled
-    )
-    project._progress = like._progress
-    stack.callback(project.close)
-    side = _side(project, like.root, frozenset(folder.absent))
-    # A mistake in the business terms stops a build, but has no bearing on any column.
-    if mistakes := dict(reversed(_MISTAKEN_TERMS.findall(side.failure))):
-        for file in mistakes:
-            folder.leave_out(file)
-        side = _side(project, like.root, frozenset(folder.absent))
-        side.mistakes = mistakes
-    return side
-
-
-def uses_compiled_sql(project: Project) -> bool:
-    """dbt's compiled SQL is of one version only, and is not spelled as a rendering is."""
-    return project._options.compiled is not False and _has_manifest(project)
-
-
-def in_place(project: Project) -> Side:
-    return _side(project, project.root, frozenset())
-
-
-def working_side(project: Project, stack: ExitStack) -> Side:
-    if not uses_compiled_sql(project):
-        return in_place(project)
-    return built(working_copy(project, stack, project.root), project, stack)
-
-
-def working_copy(project: Project, stack: ExitStack, reusing: Path) -> Checkout:
-    """Return a checkout of every file that a build of the working tree lists or looks at."""
-    project._store()
-    state = project._last_state()
-    files = [*listed_files(project), *(state.stamps if state else ())]
-    paths = (project.root / file for file in files if not file.endswith(".gitignore"))
-    folder = stack.enter_context(checkout(project.root))
-    folder.borrow(path for path in paths if path.is_file())
-    folder.borrow_build(reusing)
-    return folder
-
-
-def _side(project: Project, original: Path, absent: Collection[str]) -> Side:
-    try:
-        return Side(project.root, project._store(), absent)
-    except KonstructError as error:
-        reason = str(error).replace(str(project.root), str(original))
-        failure = "" if reason.startswith("There is nothing to read") else reason
-        nothing = type(project).from_sql("", engine="duckdb")._store()
-        return Side(project.root, nothing, absent, failure)
-
-
-def _has_manifest(project: Project) -> bool:
-    files = listed_files(project)
-    folders = [(project.root / file).parent for file in files if file.endswith("dbt_project.yml")]
-    return any(file.endswith("manifest.json") for file in files) or any(
-        next(folder.glob("*/manifest.json"), None) for folder in folders
-    )
-
-
-def listed_files(project: Project) -> list[str]:
-    return extraction.workspace(project.root, settings_for(project.root, project._options)).files
 
 
 class Side:
