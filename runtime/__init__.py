@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         Part,
         Reach,
         Route,
+        Source,
         Step,
         Task,
     )
@@ -96,6 +97,7 @@ __all__ = [
     "Search",
     "SettingChange",
     "SkippedModel",
+    "Source",
     "Step",
     "Task",
     "Term",

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .checks.results import Verdict
     from .extraction import Inputs
     from .names import Names
-    from .results import Description, English, Explanation, Gap, Model, Reach, Route, Task
+    from .results import Description, English, Explanation, Gap, Model, Reach, Route, Source, Task
     from .search.finder import Embeddings
     from .search.results import Reply, Search
     from .store import Store
@@ -249,6 +249,12 @@ class Project:
         from .answers.listing import models
 
         return models(self._store())
+
+    @mending
+    def sources(self) -> list[Source]:
+        from .answers.listing import sources
+
+        return sources(self._store())
 
     @mending
     def tasks(self) -> list[Task]:

@@ -53,6 +53,19 @@ class Model(Result):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Source(Result):
+    """A relation whose rows come from outside."""
+
+    id: str
+    name: str
+    kind: str
+    # Where it is declared, if anywhere.
+    file: str | None
+    line: int | None
+    columns: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Task(Result):
     """An Airflow task, a Dagster op in a job, or a Dagster asset."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from ..results import Build, Gap, Model, Task
+from ..results import Build, Gap, Model, Source, Task
 from ..store import Store
 
 EDGES = """
@@ -80,17 +80,16 @@ def models(store: Store) -> list[Model]:
     return sorted(found, key=lambda model: model.name)
 
 
-def sources(store: Store) -> list[dict[str, Any]]:
-    """Return the relations whose rows come from outside."""
+def sources(store: Store) -> list[Source]:
     rows = store.rows(f"""
-        SELECT r.id, r.kind, p.file, coalesce(h.columns, [])
+        SELECT r.id, r.kind, p.file, p.line, coalesce(h.columns, [])
         FROM relation r ANTI JOIN coverage c ON c.relation = r.id
         LEFT JOIN ({PLACES}) p ON p.relation = r.id
         LEFT JOIN ({_COLUMNS}) h ON h.relation = r.id
         WHERE r.kind <> 'exposure' ORDER BY r.id""")
     return [
-        {"id": id, "name": store.short(id), "kind": kind, "file": file, "columns": columns}
-        for id, kind, file, columns in rows
+        Source(id=id, name=store.short(id), kind=kind, file=file, line=line, columns=columns)
+        for id, kind, file, line, columns in rows
     ]
 
 

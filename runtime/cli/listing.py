@@ -1,32 +1,26 @@
 """`konstruct list`."""
 
-from typing import Any
-
 import click
 
-from ..answers import listing
 from ..project import Project
 from .common import columns, emit_json, json_option, pass_project, say
 
+# Each is a method of `Project`, with the fields that the text shows.
+_SHOWN = {
+    "models": ["name", "kind", "columns", "lineage", "file"],
+    "sources": ["name", "kind", "columns", "file"],
+    "tasks": ["name", "kind", "runs", "file"],
+    "gaps": ["file", "line", "reason"],
+}
+
 
 @click.command("list")
-@click.argument("what", type=click.Choice(["models", "sources", "tasks", "gaps"]), default="models")
+@click.argument("what", type=click.Choice(list(_SHOWN)), default="models")
 @json_option
 @pass_project
 def list_(project: Project, what: str, as_json: bool) -> None:
     """List the models, sources, tasks or gaps."""
-    store = project._store()
-    rows: list[dict[str, Any]]
-    if what == "gaps":
-        rows, shown = [gap.to_dict() for gap in listing.gaps(store)], ["file", "line", "reason"]
-    elif what == "tasks":
-        rows = [task.to_dict() for task in listing.tasks(store)]
-        shown = ["name", "kind", "runs", "file"]
-    elif what == "sources":
-        rows, shown = listing.sources(store), ["name", "kind", "columns", "file"]
-    else:
-        rows = [model.to_dict() for model in listing.models(store)]
-        shown = ["name", "kind", "columns", "lineage", "file"]
+    rows, shown = [each.to_dict() for each in getattr(project, what)()], _SHOWN[what]
     if as_json:
         emit_json(rows)
     elif rows:
