@@ -60,8 +60,8 @@ class Selection:
             left = missing | (left & Selection(tuple(Term(veto) for veto in removed.vetoes)))
         return left
 
-    def record(self, survey: Survey) -> str:
-        """Return its id."""
+    def record(self, survey: Survey, owner: object = None) -> str:
+        """Return its id, which equal selections share unless they have other owners."""
 
         def conjunction(parts: tuple[Criterion, ...], *identity: object) -> str:
             term = _id(parts, *identity)
@@ -74,7 +74,7 @@ class Selection:
                     survey.add("criterion_reach", id, way, depth)
             return term
 
-        selection = _id(self)
+        selection = _id(self, owner)
         for parts, vetoes in self.terms:
             survey.add("selection_term", selection, term := conjunction(parts, vetoes))
             for veto in vetoes:

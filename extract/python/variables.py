@@ -7,9 +7,11 @@ from .text import Place, is_known_text
 from .values import Unknown, named, unless_secret
 
 
-class Default(NamedTuple):
+class Defaults(NamedTuple):
+    """Where a variable was first taken at a default, and each default that it was taken at."""
+
     place: Place
-    value: Any
+    values: list[Any]
 
 
 class Variables:
@@ -19,8 +21,7 @@ class Variables:
         self.stated = stated
         # These count as unknown even where the code has a default.
         self._withheld = withheld
-        # The first default that was taken for each name.
-        self.defaults: dict[str, Default] = {}
+        self.defaults: dict[str, Defaults] = {}
 
     def get(self, name: Any, default: Any, place: Place) -> Any:
         name = str(name) if is_known_text(name) else "value"
@@ -30,5 +31,6 @@ class Variables:
             return named(name)
         value = unless_secret(name, default)
         if type(value) is not Unknown:
-            self.defaults.setdefault(name, Default(place, value))
+            taken = self.defaults.setdefault(name, Defaults(place, [])).values
+            taken += [value] * (value not in taken)
         return value

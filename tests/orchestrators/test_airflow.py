@@ -71,6 +71,15 @@ with DAG("d", template_searchpath="/opt/airflow/include", params={"to": "from_fi
     BigQueryCreateTableOperator(
         task_id="view", table_id="view", table_resource={"view": {"query": "SELECT a FROM src"}})
     BashOperator(task_id="by_script", bash_command="python /opt/airflow/scripts/load.py")
+    BashOperator(task_id="by_bq",
+        bash_command="bq query --destination_table=by_bq < /opt/airflow/include/select.sql")
+    @task
+    def by_client():
+        from google.cloud import bigquery
+        config = bigquery.QueryJobConfig(write_disposition=bigquery.WriteDisposition.WRITE_APPEND)
+        config.destination = bigquery.TableReference.from_string("by_client")
+        bigquery.Client().query("SELECT a FROM src", job_config=config).result()
+    by_client()
     Run(task_id="routine", sql="SELECT etl.nightly('{{ ds }}')")
 '''
 ROUTINES = """
@@ -170,10 +179,24 @@ with DAG("names"):
     MySqlOperator(task_id="mysql", sql=COPY, database="s6")
     Job(task_id="dataset", configuration={"query": {
         "query": COPY, "defaultDataset": {"projectId": "d-7", "datasetId": "s7"}}})
+    Job(task_id="project", project_id="d9", configuration={"query": {
+        "query": "CREATE TABLE s9.copy AS SELECT a FROM s9.stock"}})
     @task
     def hook():
         SnowflakeHook(database="d8", schema="s8").run(COPY)
     hook()
+    @task
+    def client(session):
+        from google.cloud import bigquery
+        client = bigquery.Client()
+        client.load_table_from_uri("gs://a", client.dataset("shop").table("orders"))
+        session.query(ask().max("a"))
+    client()
+    from airflow.providers.google.cloud.hooks.dataproc import DataProcJobBuilder
+    from airflow.operators.subdag import SubDagOperator
+    DataProcJobBuilder(task_id="builder")
+    SubDagOperator(task_id="inner", subdag=(inner := DAG("names.inner")))
+    SubDagOperator(task_id="first", dag=inner)
     for id, table in {"open": f"{PROJECT}.shop.orders", "part": f"acme-{PROJECT}.shop.lines",
                       "vague": f"{PROJECT}.{ask()}.lines", "other": "rival.shop.refunds"}.items():
         Job(task_id=id, configuration={"query": {"query": f"SELECT a FROM `{table}`"}})
@@ -242,7 +265,7 @@ def test_each_way_to_send_sql_gives_lineage_and_a_builder(project, tasks):
         name[2:] for name in tasks if name[:2] == "d." and name[2:] not in ("mapped", "routine")
     ]
     found = sources(project)
-    assert len(names) == 20
+    assert len(names) == 22
     assert {name: tasks[f"d.{name}"].runs for name in names} == {name: [name] for name in names}
     assert {name: found.get(name) for name in names} == {name: {"a": "src.a"} for name in names}
     assert tasks["d.mapped"].runs == ["m1", "m2"]
@@ -356,6 +379,7 @@ def test_variable_in_the_settings_has_that_value(tasks):
         ("mysql", "s6"),
         ("dataset", "d-7.s7"),
         ("hook", "d8.s8"),
+        ("project", "d9.s9"),
     ],
 )
 def test_database_and_schema_of_an_operator_qualify_its_names(tasks, task, schema):
@@ -386,3 +410,12 @@ def test_task_that_starts_a_sync_builds_what_that_loads(project, tasks):
         (7, "syncs.load_crm and 1 more start a sync of airbyte that is not known"),
         (10, "syncs.load_ads is taken to start fivetran.ads"),
     ]
+
+
+def test_bigquerys_client_fills_the_table_that_it_loads(tasks):
+    assert tasks["names.client"].runs == ["acme-eu.shop.orders"]
+
+
+def test_subdag_follows_its_operator_and_a_builder_is_no_task(tasks):
+    assert tasks["names.inner.first"].follows == ["names.inner"]
+    assert "names.builder" not in tasks

@@ -57,6 +57,30 @@ class Translator(DagsterDbtTranslator):
 @dbt_assets(manifest="manifest.json", select="stg_orders", dagster_dbt_translator=Translator())
 def models(): ...
 """
+COMPONENT = """import dagster as dg
+@dg.definitions
+def defs():
+    return dg.Definitions(assets=[dg.asset(name=NAME)(lambda: None)])
+NAME = "lazy"
+class Export(dg.Component, dg.Resolvable):
+    assets: list[dg.ResolvedAssetSpec]
+    @staticmethod
+    @dg.template_var
+    def folder():
+        return lambda name: f"{name}s"
+    def build_defs(self, context):
+        return dg.Definitions(assets=[dg.multi_asset(specs=self.assets)(lambda: None)])
+"""
+COMPONENTS = """type: component.Export
+attributes:
+  assets: [{key: "{{ folder('file') }}/{{ env('REGION', 'eu') }}", deps: [lazy]}]
+---
+type: dagster_dbt.DbtProjectComponent
+attributes:
+  project: "{{ project_root }}"
+  select: stg_orders
+  translation: {key: "{{ node.config.materialized }}/{{ node['name'] }}", key_prefix: yaml}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +88,7 @@ def project(tmp_path_factory):
     root = example(tmp_path_factory.mktemp("dagster"))
     step = "CREATE TABLE by_context AS SELECT b FROM archive"
     files = {"definitions.py": DEFINITIONS.removeprefix("\n"), "step.sql": step}
-    files["integrations.py"] = INTEGRATIONS
+    files |= {"integrations.py": INTEGRATIONS, "component.py": COMPONENT, "defs.yaml": COMPONENTS}
     return Project(write(root, files))
 
 
@@ -87,6 +111,18 @@ def test_translator_may_give_the_whole_spec(project):
 def test_assets_that_a_package_loads_are_a_warning(project):
     assert reasons(project, "integrations.py") == [
         (3, "the assets that load_assets_from_airbyte_instance makes are not followed")
+    ]
+
+
+def test_components_and_lazy_definitions_give_assets(project):
+    found = {t.name: t.follows for t in project.tasks() if t.file in ("component.py", "defs.yaml")}
+    assert found == {
+        "assets.lazy": [],
+        "assets.files/eu": ["assets.lazy"],
+        "assets.yaml/view/stg_orders": [],
+    }
+    assert reasons(project, "defs.yaml") == [
+        (1, "`REGION` is taken at its default, eu; another value changes the tasks")
     ]
 
 

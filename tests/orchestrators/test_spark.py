@@ -21,6 +21,7 @@ rows.write.mode("overwrite").partitionBy("a").saveAsTable("saved")
 rows.write.insertInto("inserted")
 rows.writeTo("written").using("iceberg").createOrReplace()
 rows.writeTo("appended").append()
+rows.write.format("bigquery").option("table", f"partitioned${day}").save()
 rows.createOrReplaceTempView("recent")
 spark.sql("SELECT a * 2 AS b FROM recent").write.saveAsTable("through_view")
 """
@@ -114,7 +115,7 @@ def found(project):
     "table",
     [
         *("by_sql", "by_context", "by_builder", "saved", "inserted", "written", "appended"),
-        *("by_magic", "by_widget", "by_jupyter", "by_pipeline"),
+        *("by_magic", "by_widget", "by_jupyter", "by_pipeline", "partitioned"),
     ],
 )
 def test_query_that_is_stored_has_column_lineage(found, table):

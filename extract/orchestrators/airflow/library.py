@@ -28,7 +28,7 @@ from .graph import Asset, Dag, Group, Label, Task, assets_in, chain, link, numbe
 from .work import Work
 
 _TASK_DECORATOR = re.compile(r"airflow\..*\b(?:task(?:\.(\w+))?|setup|teardown)")
-_NOT_OPERATORS = ("TaskInstance", "TaskInstanceKey", "XCom", "TaskMetadata")
+_NOT_OPERATORS = re.compile(r"(?:TaskInstance(?:Key)?|XCom|TaskMetadata|Builder|Hook|Trigger)$")
 
 
 class Airflow(Library):
@@ -278,7 +278,7 @@ def _in_order(tasks: list[Task]) -> list[Task]:
 
 def _is_operator(callee: Unknown, call: Call) -> bool:
     name = callee.last
-    if not name[:1].isupper() or name in _NOT_OPERATORS or callee.path.endswith("()"):
+    if not name[:1].isupper() or _NOT_OPERATORS.search(name) or callee.path.endswith("()"):
         return False
     is_named_so = name.endswith(("Operator", "Sensor")) and callee.package in ("airflow", "cosmos")
     return is_named_so or ("task_id" in call.kwargs and not callee.package.startswith("dagster"))

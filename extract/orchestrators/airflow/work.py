@@ -20,12 +20,13 @@ from ...python.values import (
     named,
     one_of,
     options,
+    unwrapped,
 )
 from .. import causes, sql_text
-from ..clients import connections, databases, shell
+from ..clients import bigquery, connections, shell
 from ..clients.connections import Connection
 from . import cosmos
-from .graph import Mapped, Output, Task
+from .graph import Dag, Mapped, Output, Task
 
 if TYPE_CHECKING:
     from ..templates.renderer import Renderer
@@ -140,6 +141,8 @@ class Work:
             " ".join(key for key in own if key.endswith("conn_id"))
         )
         id = id or connections.id_in(arguments, dialect)
+        if dialect == "bigquery":
+            return dialect, connections.connection_with(id, {"database": self._get("project_id")})
         # To a transfer, or to a class of the repository, `schema` may be that of a table.
         if targets or self._task.instance or self._task.cls:
             return dialect, Connection(id)
@@ -156,7 +159,7 @@ class Work:
         dialect, connection = self._database()
         destination = self._get(*_DESTINATIONS)
         replaces = dialect == "bigquery" and arguments.get("write_disposition") != "WRITE_APPEND"
-        head = databases.head_for(destination, replaces, "`" * (dialect == "bigquery"))
+        head = bigquery.head_for(destination, replaces, "`" * (dialect == "bigquery"))
         for key in [key for key in arguments if _SQL_ARGUMENT.search(key)]:
             written = [v for v in flattened(arguments[key]) if isinstance(v, str)]
             if key == "sql" or any(
@@ -174,15 +177,13 @@ class Work:
         if "BigQuery" in self._task.operator and "configuration" in arguments:
             for job in options(self._get("configuration", files=True)):
                 job = job if isinstance(job, dict) else {"query": job}
-                databases.bigquery_job(
+                bigquery.record_job(
                     survey, job, connection, place=self._task.place, doubts=self._doubts()
                 )
         if dialect == "bigquery":
             self._bigquery_view(connection)
         sources = [s for s in flattened(self._get(*_SOURCES)) if isinstance(s, str)]
-        if head and sources:
-            query = " UNION ALL ".join(f"SELECT * FROM `{s.replace(':', '.')}`" for s in sources)
-            survey.sql(query, "bigquery", connection, head=head, place=self._task.place)
+        bigquery.copy(survey, sources, destination, replaces, connection, place=self._task.place)
 
     def _bigquery_view(self, connection: Connection) -> None:
         resource = self._get("table_resource", files=True)
@@ -192,7 +193,7 @@ class Work:
             stated.get(f"{part}Id") if isinstance(stated, dict) else self._get(f"{part}_id")
             for part in ("project", "dataset", "table")
         ]
-        name = formatting.join(self._ev, ".", flattened(parts[not is_known_text(parts[0]) :]))
+        name = bigquery.table_name(self._survey, *parts)
         for kind, key, argument in (
             ("VIEW", "view", "view"),
             ("MATERIALIZED VIEW", "materializedView", "materialized_view"),
@@ -253,6 +254,8 @@ class Work:
 
     def _other_dags(self) -> None:
         survey, name = self._survey, self._owner.name
+        if isinstance(inner := unwrapped(self._arguments.get("subdag")), Dag):
+            survey.add("triggers", name, inner.id)
         for key, relation in (("trigger_dag_id", "triggers"), ("external_dag_id", "senses")):
             for dag in flattened(self._get(key)) if "Marker" not in self._task.operator else ():
                 if not is_known_text(dag):

@@ -50,14 +50,13 @@ class Connection(NamedTuple):
             return ""  # Their database is a file or a service.
         if "{" in schema:
             return ""
-        if database and not schema and dialect not in _SCHEMA_IS_DATABASE:
+        if "{" in database:
+            database = ""
+        if database and not schema and dialect not in (*_SCHEMA_IS_DATABASE, "bigquery"):
             schema = "{schema}"  # The connection, which is not in the repository, has it.
-        named = {"CATALOG": database * ("{" not in database), "SCHEMA": schema}
-        if not named["CATALOG"] and "{" in schema:
-            return ""
         return "".join(
             f"USE {kind} {exp.to_identifier(name, quoted=True).sql(dialect)}; "
-            for kind, name in named.items()
+            for kind, name in {"CATALOG": database, "SCHEMA": schema}.items()
             if name
         )
 

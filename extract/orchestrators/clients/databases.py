@@ -4,12 +4,12 @@ import re
 from typing import Any
 
 from ...python import formatting, operators
-from ...python.text import is_known_text, joined
+from ...python.text import is_known_text
 from ...python.values import PASS, Call, Class, Library, Unknown, flattened
 from .. import sql_text
 from ..survey import Survey
 from . import alchemy, shell
-from .connections import NO_CONNECTION, Connection, connection_made_by, connection_with, dialect_of
+from .connections import connection_made_by, dialect_of
 
 # A client's methods that take SQL first. The common names count only on what looks like a client.
 _SURE = {"get_records", "get_first", "get_pandas_df", "get_df", "copy_expert", "exec_driver_sql"}
@@ -39,8 +39,6 @@ class Databases(Library):
             parts = [part for part in (call.kwargs.get("schema"), table) if isinstance(part, str)]
             if isinstance(table, str):
                 survey.names("reads" if name == "read_sql_table" else "writes", ".".join(parts))
-        elif name == "insert_job" and isinstance(job := call.get(0, "configuration"), dict):
-            bigquery_job(survey, job, NO_CONNECTION)
         elif name in METHODS or "sql" in call.kwargs:
             self._send(callee, call)
         return PASS
@@ -81,6 +79,8 @@ class Databases(Library):
         ):
             self._survey.names("reads", alchemy.table_of(value)[0])  # `session.query(Model)`
             return
+        if name == "query" and not texts and "session" in receiver.lower():
+            return  # The ORM's query of some columns.
         if texts and not any(map(sql_text.is_sql, texts)) and all(map(is_known_text, texts)):
             return
         calls = [made for client in clients for made in client.calls()]
@@ -119,43 +119,3 @@ def _literal(survey: Survey, value: Any) -> str:
     if value is None or isinstance(value, int | float):
         return "NULL" if value is None else str(value)
     return "'" + formatting.as_text(survey.ev, value).replace("'", "''") + "'"
-
-
-def head_for(table: Any, replaces: bool, quote: str = "") -> str:
-    """Return what makes a query write `table`."""
-    if not isinstance(table, str):
-        return ""
-    name = quote + table.replace(":", ".").partition("$")[0].strip("`") + quote
-    return f"CREATE TABLE {name} AS " if replaces else f"INSERT INTO {name} "
-
-
-def bigquery_job(
-    survey: Survey, job: dict[str, Any], connection: Connection, **options: Any
-) -> None:
-    def table(reference: Any) -> str | None:
-        if not isinstance(reference, dict):
-            return None
-        parts = [reference.get(key) for key in ("projectId", "datasetId", "tableId")]
-        parts = parts[not is_known_text(parts[0]) :]
-        return formatting.join(survey.ev, ".", [part for part in parts if part is not None])
-
-    for kind, part in job.items():
-        if not isinstance(part, dict):
-            if kind == "query":
-                survey.sql(part, "bigquery", connection, **options)
-            continue
-        destination = table(part.get("destinationTable"))
-        sources = [table(s) for s in flattened([part.get("sourceTable"), part.get("sourceTables")])]
-        head = head_for(destination, part.get("writeDisposition") != "WRITE_APPEND", "`")
-        if kind == "query":
-            if isinstance(dataset := part.get("defaultDataset"), dict):
-                inside = {"database": dataset.get("projectId"), "schema": dataset.get("datasetId")}
-                connection = connection_with(connection.id, inside)
-            survey.sql(part.get("query", Unknown()), "bigquery", connection, head=head, **options)
-        elif kind == "copy" and head and any(sources):
-            query = " UNION ALL ".join(f"SELECT * FROM `{source}`" for source in sources if source)
-            survey.sql(joined([head, query]), "bigquery", connection, **options)
-        else:
-            survey.names("writes", destination)
-            for source in sources:
-                survey.names("reads", source)

@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,6 +15,7 @@ from .. import causes
 from ..dbt import commands
 from ..sql_text import is_sql
 from ..survey import Survey
+from .bigquery import head_for
 
 _CLIENTS = {
     "psql": "postgres",
@@ -97,12 +99,7 @@ def _command(
             survey.starts_sync(program, survey.ev.files.locate(path, survey.ev.place.file) or path)
             return
         if program in _CLIENTS:
-            for argument in rest:
-                if is_sql(argument) and " " in argument:
-                    survey.sql(argument, _CLIENTS[program])
-                elif (path := argument.rpartition("=")[2].lstrip("<")).endswith((".sql", ".hql")):
-                    text = _read(survey, posixpath.join(folder, path), must_exist=True)
-                    survey.sql(text, _CLIENTS[program])
+            _client(survey, program, rest, folder)
             return
         if program.endswith((".py", ".ipynb")):
             launch(survey, posixpath.join(folder, word), must_exist=False)
@@ -112,6 +109,18 @@ def _command(
             )
         elif depth < _MAX_DEPTH and at and re.fullmatch(r"-\w*c\w*", words[at - 1]) and " " in word:
             _script(survey, word, folder, variables, depth + 1)
+
+
+def _client(survey: Survey, program: str, arguments: list[str], folder: str) -> None:
+    words = [part for word in arguments for part in re.split(r"(?<=^--destination_table)=", word)]
+    table = next((b for a, b in pairwise(words) if a == "--destination_table"), None)
+    head = head_for(table, not {"--append_table", "--append_table=true"} & {*words}, "`")
+    for word in words:
+        if is_sql(word) and " " in word:
+            survey.sql(word, _CLIENTS[program], head=head)
+        elif (path := word.rpartition("=")[2].lstrip("<")).endswith((".sql", ".hql")):
+            text = _read(survey, posixpath.join(folder, path), must_exist=True)
+            survey.sql(text, _CLIENTS[program], head=head)
 
 
 def _read(survey: Survey, path: str, must_exist: bool = False) -> str:

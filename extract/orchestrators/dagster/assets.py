@@ -54,12 +54,12 @@ class Spec(Model):
             case "tags":
                 return self.tags
             case "replace_attributes" | "_replace":
-                return Native(lambda call: self._with(call.kwargs))
+                return Native(lambda call: self.changed(call.kwargs))
             case "merge_attributes":
-                return Native(lambda call: self._with(call.kwargs, merges=True))
+                return Native(lambda call: self.changed(call.kwargs, merges=True))
         return PASS
 
-    def _with(self, given: dict[str, Any], merges: bool = False) -> Spec:
+    def changed(self, given: dict[str, Any], merges: bool = False) -> Spec:
         spec = replace(self, group=given.get("group_name", self.group))
         if "key" in given:
             spec.key = path_of(given["key"])
@@ -98,7 +98,10 @@ def path_of(value: Any) -> Path:
         return value.path if isinstance(value, Key) else value.key
     if isinstance(value, Assets) and value.specs:
         return value.specs[0].key
-    return tuple(part for v in flattened(value) for part in formatting.plain_text(v).split("/"))
+    if isinstance(value, list | tuple):
+        return tuple(word for part in value for word in path_of(part))
+    # What may be several things is one placeholder.
+    return () if value is None else tuple(formatting.plain_text(value).split("/"))
 
 
 def paths_of(value: Any) -> list[Path]:

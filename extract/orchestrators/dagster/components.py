@@ -8,9 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from ...python import imports, standard
 from ...python.evaluator import Evaluator
-from ...python.text import Place, hole
-from ...python.values import Call, Class, Unknown
+from ...python.standard import Record
+from ...python.text import Place
+from ...python.values import Call, Class, Native, Unknown
 from .. import causes
+from .assets import Key, Spec, path_of, spec_of
+from .dbt_assets import default_translator
+from .templating import Dotted, resolved, scope_of
 
 if TYPE_CHECKING:
     from .library import Dagster
@@ -19,48 +23,67 @@ if TYPE_CHECKING:
 def load(dagster: Dagster, file: str) -> None:
     ev, line = dagster.survey.ev, 1
     for text in re.split(r"(?m)^---[ \t]*$", ev.text_of(file) or ""):
-        ev.place = place = Place(file, line + len(text) - len(text.lstrip("\n")))
+        ev.place = Place(file, line + len(text) - len(text.lstrip("\n")))
         line += text.count("\n")
         document = standard.load(ev, text, "yaml")
-        if not isinstance(document, dict) or not isinstance(document.get("type"), str):
-            continue
-        module, _, name = document["type"].rpartition(".")
-        cls, given = (
-            ev.attribute(imports.find(ev, module, file), name),
-            document.get("attributes") or {},
-        )
-        ev.place = place
-        if isinstance(cls, Class) and "build_defs" in {n for c in cls.order for n in c.scope.names}:
-            ev.call(
-                ev.attribute(_built(ev, cls, given), "build_defs"), Unknown("context", "?context")
-            )
-        elif (
-            name == "DbtProjectComponent"
-            and not {"translation", "translation_settings"} & given.keys()
-        ):
-            project = given.get("project")
-            folder = project.get("project_dir") if isinstance(project, dict) else project
-            folder = re.sub(r"\{\{.*?\}\}", hole("root"), str(folder))
-            dagster.add_dbt_assets(Call([], given | {"project": folder}, place))
-        elif name not in ("DefinitionsComponent", "DefsFolderComponent"):
-            dagster.survey.gap(
-                causes.UNKNOWN_TASKS, f"the assets of the component {name} are not followed"
-            )
+        if isinstance(document, dict) and isinstance(document.get("type"), str):
+            _define(dagster, document, ev.place)
 
 
-def _built(ev: Evaluator, cls: Class, given: Any) -> Any:
+def _define(dagster: Dagster, document: dict[str, Any], place: Place) -> None:
+    survey, ev = dagster.survey, dagster.survey.ev
+    module, _, name = document["type"].rpartition(".")
+    cls = ev.attribute(imports.find(ev, module, place.file), name)
+    names = scope_of(ev, cls, document.get("template_vars_module"), place.file)
+    ev.place = place
+    written = document.get("attributes") or {}
+    given = resolved(ev, written, names)
+    if "'deps'" in str(document.get("post_processing")):
+        survey.gap(causes.UNKNOWN_TASKS, "the dependencies of post_processing are not followed")
+    if isinstance(cls, Class) and "build_defs" in {n for c in cls.order for n in c.scope.names}:
+        ev.call(ev.attribute(_built(ev, cls, given), "build_defs"), Unknown("context", "?context"))
+    elif name == "DbtProjectComponent":
+        project = given.get("project")
+        folder = project.get("project_dir") if isinstance(project, dict) else project
+        translator = _translator(ev, written.get("translation") or {}, names)
+        more = {"project": folder, "dagster_dbt_translator": translator}
+        dagster.add_dbt_assets(Call([], given | more, place))
+    elif name not in ("DefinitionsComponent", "DefsFolderComponent"):
+        survey.gap(causes.UNKNOWN_TASKS, f"the assets of the component {name} are not followed")
+
+
+def _translator(ev: Evaluator, translation: Any, names: dict[str, Any]) -> Record:
+    default = default_translator(ev).attributes
+
+    def translated(call: Call) -> Any:
+        spec: Spec = ev.apply(default["get_asset_spec"], call)
+        node = Dotted(ev.apply(default["get_resource_props"], call))
+        changes = resolved(ev, translation, names | {"node": node, "spec": spec})
+        if not isinstance(changes, dict):
+            return changes
+        key = path_of(changes.get("key_prefix")) + path_of(changes.get("key", spec))
+        return spec.changed(changes | {"key": Key(key)}, merges=True)
+
+    return Record(get_asset_spec=Native(translated))
+
+
+def _built(ev: Evaluator, kind: Any, given: Any) -> Any:
     """Make an instance, and so too of each field whose annotation names a class."""
     if isinstance(given, list):
-        return [_built(ev, cls, item) for item in given]
+        return [_built(ev, kind, item) for item in given]
     if not isinstance(given, dict):
         return given
     values = {str(key): value for key, value in given.items()}
-    for owner in cls.order:
-        for name in owner.fields.keys() & values.keys():
-            names = [node for node in ast.walk(owner.fields[name]) if isinstance(node, ast.Name)]
-            kinds = [
-                kind for node in names if isinstance(kind := ev.value(node, owner.scope), Class)
-            ]
-            if kinds:
-                values[name] = _built(ev, kinds[0], values[name])
-    return ev.call(cls, **values)
+    if not isinstance(kind, Class):
+        return spec_of(None, Call([], values, ev.place))
+    for owner in kind.order:
+        for name in sorted(owner.fields.keys() & values.keys()):
+            nodes = ast.walk(owner.fields[name])
+            named = (node for node in nodes if isinstance(node, ast.Name | ast.Attribute))
+            if inner := next(filter(_is_made, (ev.value(n, owner.scope) for n in named)), None):
+                values[name] = _built(ev, inner, values[name])
+    return ev.call(kind, **values)
+
+
+def _is_made(kind: Any) -> bool:
+    return isinstance(kind, Class) or getattr(kind, "last", "") == "ResolvedAssetSpec"

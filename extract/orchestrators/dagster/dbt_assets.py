@@ -148,7 +148,7 @@ class DbtAssets(Assets):
 
     def record(self) -> None:
         survey = self._survey
-        id = self.selection.record(survey)
+        id = self.selection.record(survey, self.place)
         survey.add("dbt_assets", id, *self.place)
         for node, spec in self.translated.items():
             if node.kind != "exposure" and node.materialized != "ephemeral":

@@ -9,6 +9,7 @@ from functools import reduce
 from typing import Any
 
 from ...python import formatting, objects
+from ...python.evaluator import MAX_STEPS
 from ...python.text import Place, has_hole, is_known_text
 from ...python.values import (
     PASS,
@@ -51,6 +52,8 @@ class Dagster(Library):
         self._resources: dict[str, Any] = {}
         # Each schedule or sensor that has a function, as its kind, its name and that function.
         self._starters: list[tuple[str, str, Any]] = []
+        # The functions that Dagster calls for definitions, once their modules are loaded.
+        self._loaders: list[Any] = []
         self._starting: tuple[str, str] | None = None
 
     def call(self, callee: Unknown, call: Call) -> Any:
@@ -180,6 +183,8 @@ class Dagster(Library):
             own = call.get(None, "name") or self.survey.ev.attribute(function, "__name__")
             return Node(self, formatting.as_text(self.survey.ev, own), function, call, name != "op")
 
+        if name in ("definitions", "repository"):
+            return self._decorator(call, self._postpone)
         if name in ("op", "graph"):
             return self._decorator(call, node)
         if name == "job":
@@ -193,6 +198,10 @@ class Dagster(Library):
             )
             return self._asset_job(call.get(0, "name"), selection)
         return PASS
+
+    def _postpone(self, function: Any) -> Any:
+        self._loaders.append(function)
+        return function
 
     def add_job(self, name: Any, graph: Node | None = None) -> Job:
         ev = self.survey.ev
@@ -314,6 +323,9 @@ class Dagster(Library):
 
     def finish(self) -> None:
         survey = self.survey
+        while self._loaders:
+            with survey.ev.guarded(MAX_STEPS):
+                survey.ev.call(self._loaders.pop(0))
         for kind, name, function in list(self._starters):
             self._starting = kind, name
             self._run(function)
@@ -353,7 +365,7 @@ class Dagster(Library):
                     in_group = [k for k in namesakes[spec.group, key] if k != spec.key]
                     if key in spec.by_name and key not in keys and len(in_group) == 1:
                         key = in_group[0]
-                    if has_hole("".join(key)):
+                    if has_hole("".join(key)) and key not in keys:
                         survey.gap(
                             causes.UNKNOWN_TASKS,
                             f"a dependency of {task} is not known",

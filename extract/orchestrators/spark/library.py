@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...python import formatting, objects
-from ...python.text import Place, like
+from ...python.text import HOLE, Place, like
 from ...python.values import PASS, Call, Library, Model, Native, Unknown, flattened, one_of, options
 from .. import causes, sql_text
 from ..clients.connections import dialect_of
@@ -20,6 +20,8 @@ _SESSION = re.compile(r"spark|(?:sql|hive|glue)_?(?:context|ctx)|DatabricksSessi
 _FORMATS = ("parquet", "csv", "json", "orc", "text", "xml", "load", "save", "start")
 _VIEWS = re.compile(r"create(?:OrReplace)?(Global)?TempView|registerTempTable")
 _PIPELINES = re.compile(r"(?:dlt|pyspark\.pipelines)\.(\w+)")
+# BigQuery names one partition of a table so.
+_PARTITION = re.compile(rf"\$(?:\d+|{HOLE.pattern})$")
 _APPEND = "INSERT INTO {} BY NAME "
 _CREATE = "CREATE TABLE {} AS "
 _PIPELINE_HEADS = {
@@ -115,7 +117,7 @@ class Spark(Library):
             return quoted(text.partition("?")[0].rstrip("/"))
         if text.lstrip().startswith("("):  # JDBC takes a subquery for a table.
             return text.rpartition(")")[0] + ")"
-        text = text.removeprefix("global_temp.")
+        text = _PARTITION.sub("", text.removeprefix("global_temp."))
         return ".".join(map(quoted, re.findall(r"`[^`]*`|[^.`]+", text))) or quoted("")
 
     def _sql(self, text: Any, call: Call) -> Any:

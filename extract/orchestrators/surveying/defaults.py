@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from ...facts import Facts
-from ...python.evaluator import MAX_STEPS, Evaluator
+from ...python.evaluator import Evaluator
 from ...python.files import Files
 from ...python.variables import Variables
 from .. import causes, sql_text
@@ -14,6 +14,8 @@ from ..survey import Assumption, Findings
 
 # These hold settings, such as a schedule or a tag, and no part of the graph.
 _DESCRIBING = ("started_by", "selector_label")
+# Past this, every variable that is still suspected gets a warning.
+_MAX_STEPS = 500_000
 _WORD = re.compile(r"\w[\w.-]{0,60}")
 
 
@@ -36,39 +38,70 @@ class _Shape(NamedTuple):
             },
         )
 
+    def less(self, other: "_Shape") -> set[object]:
+        return {*(self.rows - other.rows), *(self.statements.keys() - other.statements.keys())}
+
+
+class _Search:
+    """Finds the variables that make a difference, in few evaluations."""
+
+    def __init__(
+        self, survey: Callable[[Evaluator], Findings], first: Evaluator, found: Findings
+    ) -> None:
+        self._survey, self._first, self._found = survey, first, found
+        self._shape = _Shape.of(found)
+        self._steps = 0
+
+    def assumptions(self) -> Iterator[Assumption]:
+        shape, defaults = self._shape, self._first.variables.defaults
+        for name, other in self._culprits([*defaults], self._without([*defaults])):
+            place, values = defaults[name]
+            lost = shape.statements.keys() - other.statements.keys()
+            tables = {table for text in lost for table in shape.statements[text]}
+            kept = {table for named in other.statements.values() for table in named}
+            word = str(values[0]) if len(values) == 1 and _WORD.fullmatch(str(values[0])) else ""
+            yield Assumption(
+                name, word, place, sorted(tables - kept or tables), other.rows != shape.rows
+            )
+
+    def _without(self, names: list[str]) -> _Shape | None:
+        """Return what is found when `names` have no defaults, unless that is the same."""
+        ev = Evaluator(self._first.files, Variables(self._first.variables.stated, names))
+        trial = self._survey(ev)
+        self._found.read |= trial.read
+        self._steps += ev.steps
+        other = _Shape.of(trial)
+        return other if other.less(self._shape) or self._shape.less(other) else None
+
+    def _culprits(self, names: list[str], other: _Shape | None) -> list[tuple[str, _Shape]]:
+        if other is None:
+            return []
+        if len(names) == 1 or self._steps > _MAX_STEPS:
+            return [(name, other) for name in names]
+        # A default that shows in what is lost is the likeliest.
+        lost = _words(self._shape.less(other)) - _words(other.less(self._shape))
+        defaults = self._first.variables.defaults
+        suspects = [n for n in names if any(str(v).lower() in lost for v in defaults[n].values)]
+        suspects = suspects if 0 < len(suspects) < len(names) else names[: len(names) // 2]
+        rest = [name for name in names if name not in suspects]
+        if (without_rest := self._without(rest)) is None:
+            return self._culprits(suspects, other)
+        return self._culprits(suspects, self._without(suspects)) + self._culprits(
+            rest, without_rest
+        )
+
+
+def _words(found: set[object]) -> set[str]:
+    return set(re.findall(r"[\w-]+", str(found).lower()))
+
 
 def with_assumptions(
     files: Files, stated: Mapping[str, str], survey: Callable[[Evaluator], Findings]
 ) -> Findings:
     first = Evaluator(files, Variables(stated))
-    found, defaults = survey(first), first.variables.defaults
-    shape, steps = _Shape.of(found) if defaults else _Shape(set(), {}), 0
-
-    def search(names: list[str]) -> Iterator[tuple[str, _Shape]]:
-        """Halve the suspects while they make a difference. Past the limit, all that are left do."""
-        nonlocal steps
-        ev = Evaluator(files, Variables(stated, names))
-        trial = survey(ev)
-        found.read |= trial.read
-        steps += ev.steps
-        other = _Shape.of(trial)
-        if other.rows == shape.rows and other.statements.keys() == shape.statements.keys():
-            return
-        if len(names) == 1 or steps > MAX_STEPS:
-            yield from ((name, other) for name in names)
-        else:
-            yield from search(names[: len(names) // 2])
-            yield from search(names[len(names) // 2 :])
-
-    for name, other in search(list(defaults)) if defaults else ():
-        place, value = defaults[name]
-        lost = shape.statements.keys() - other.statements.keys()
-        tables = {table for text in lost for table in shape.statements[text]}
-        kept = {table for named in other.statements.values() for table in named}
-        word = str(value) if isinstance(value, str | int) and _WORD.fullmatch(str(value)) else ""
-        found.assumptions.append(
-            Assumption(name, word, place, sorted(tables - kept or tables), other.rows != shape.rows)
-        )
+    found = survey(first)
+    if first.variables.defaults:
+        found.assumptions += _Search(survey, first, found).assumptions()
     return found
 
 
@@ -76,11 +109,12 @@ def record(surveys: list[Findings], facts: Facts) -> None:
     """Give one warning for each variable, however many files read it."""
     by_variable = defaultdict(list)
     for assumption in (assumption for found in surveys for assumption in found.assumptions):
-        by_variable[assumption.name, assumption.value].append(assumption)
+        by_variable[assumption.name].append(assumption)
     # A gap in a file with no SQL may hide anything, which a list of tables would deny.
     unbounded = {place.file for found in surveys for place, _, _ in found.gaps}
     unbounded -= {sql.file for found in surveys for sql in found.sql}
-    for (name, value), uses in sorted(by_variable.items()):
+    for name, uses in sorted(by_variable.items()):
+        value = uses[0].value if len({use.value for use in uses}) == 1 else ""
         place, *others = sorted({use.place for use in uses})
         tables = sorted({table for use in uses for table in use.tables})
         what = "the tasks" if any(use.changes_tasks for use in uses) else "the SQL"

@@ -8,6 +8,7 @@ from ...python.evaluator import MAX_STEPS, Evaluator
 from ...python.text import Place, shown
 from ..airflow.library import Airflow
 from ..clients.alchemy import Alchemy
+from ..clients.bigquery import BigQuery
 from ..clients.databases import Databases
 from ..dagster.library import Dagster
 from ..entries import SCRIPT, SPARK
@@ -24,7 +25,7 @@ class Surveyor:
         self._airflow, self._dagster = Airflow(survey), Dagster(survey)
         self._spark = Spark(survey, is_job=tool == SPARK)
         survey.ev.libraries += [self._airflow, self._dagster, self._spark]
-        survey.ev.libraries += [Jinja(survey), Alchemy(survey), Databases(survey)]
+        survey.ev.libraries += [Jinja(survey), Alchemy(survey), BigQuery(survey), Databases(survey)]
 
     def entries(self, entries: Sequence[str], dag_files: Collection[str]) -> Findings:
         """Evaluate files as their tool loads them, and then the work of each task."""
