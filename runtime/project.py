@@ -136,9 +136,9 @@ class Project:
     @mending
     def edges(self) -> DataFrame:
         """Return one row for each kind of each one-hop edge."""
-        from .answers.listing import EDGES
+        from .answers.listing import edges_query
 
-        return self._store().connection.execute(EDGES).df()
+        return self._store().connection.execute(edges_query()).df()
 
     @mending
     def table(self, name: str) -> DataFrame:

@@ -8,12 +8,6 @@ from typing import Any
 from ..results import Build, Gap, Model, Source, Task
 from ..store import Store
 
-EDGES = """
-    SELECT s.relation AS source_relation, s.name AS source_column,
-        t.relation AS target_relation, t.name AS target_column, e.kind
-    FROM edge e JOIN "column" s ON s.id = e.source JOIN "column" t ON t.id = e.target
-    ORDER BY 3, 4, 1, 2, 5"""
-
 _COLUMNS = "SELECT relation, list(name ORDER BY position) AS columns FROM has_column GROUP BY ALL"
 PLACES = """
     SELECT DISTINCT ON (relation) relation, file, line FROM (
@@ -36,6 +30,15 @@ _TASKS = """
             ORDER BY 1
         )
     FROM task t ORDER BY id, file, line"""
+
+
+def edges_query(condition: str = "true") -> str:
+    """The rows of `export csv`, for the edges `e` that meet `condition`."""
+    return f"""
+        SELECT s.relation AS source_relation, s.name AS source_column,
+            t.relation AS target_relation, t.name AS target_column, e.kind
+        FROM edge e JOIN "column" s ON s.id = e.source JOIN "column" t ON t.id = e.target
+        WHERE {condition} ORDER BY 3, 4, 1, 2, 5"""
 
 
 def as_gaps(rows: Iterable[tuple[Any, ...]]) -> list[Gap]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..datalog import ENGINES
 from .common import (
     all_option,
     counted,
@@ -49,7 +50,7 @@ _VISIBLE = str.maketrans(
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
 @click.option(
     "--engine",
-    type=click.Choice(["auto", "souffle", "duckdb"]),
+    type=click.Choice(ENGINES),
     help="auto is Soufflé when it is on PATH.",
 )
 @click.option(

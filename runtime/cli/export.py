@@ -18,7 +18,7 @@ from ..exports.links import Diagram
 from ..exports.selection import Selection, select
 from ..project import Project
 from ..store import Store
-from .common import counted, csv_cell, pass_project
+from .common import counted, csv_cell, note, pass_project
 
 FORMATS = ("csv", "parquet", "mermaid", "dot", "openlineage")
 
@@ -57,9 +57,7 @@ def export(
     store = project._store()
     selection = select(store, selectors)
     if gaps := store.values("SELECT count(*) FROM gap")[0]:
-        click.echo(
-            f"{counted(gaps, 'gap')} could hide edges; `konstruct list gaps` shows where.", err=True
-        )
+        note(f"{counted(gaps, 'gap')} could hide edges; `konstruct list gaps` shows where.")
     with tempfile.TemporaryDirectory() as folder:
         whole = Path(folder) / "export"
         if format == "parquet":
@@ -83,10 +81,9 @@ def _lines(
         return Events(store, selection, namespace).lines()
     diagram = Diagram(store, selection, tables)
     if format == "mermaid" and len(diagram.links) > mermaid.MAX_LINKS:
-        click.echo(
+        note(
             f"Mermaid draws at most {mermaid.MAX_LINKS} edges by default, and this has "
-            f"{len(diagram.links):,}. --select and --tables give fewer.",
-            err=True,
+            f"{len(diagram.links):,}. --select and --tables give fewer."
         )
     return mermaid.lines(diagram) if format == "mermaid" else dot.lines(diagram)
 

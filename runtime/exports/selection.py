@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ..answers.listing import edges_query
 from ..checks.selection import Selector
 from ..datalog.engines.tables import listed
 from ..errors import KonstructError
@@ -24,12 +25,7 @@ class Selection:
         return f"({target} IN {listed(self.into)} OR {source} IN {listed(self.out_of)})"
 
     def edges(self) -> str:
-        """The query of `Project.edges`, for the selected edges."""
-        return f"""
-            SELECT s.relation AS source_relation, s.name AS source_column,
-                t.relation AS target_relation, t.name AS target_column, e.kind
-            FROM edge e JOIN "column" s ON s.id = e.source JOIN "column" t ON t.id = e.target
-            WHERE {self.keeps("e.source", "e.target")} ORDER BY 3, 4, 1, 2, 5"""
+        return edges_query(self.keeps("e.source", "e.target"))
 
 
 def select(store: Store, selectors: Sequence[str]) -> Selection:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from duckdb import DuckDBPyConnection
 
+from ...text import counted
 from ..errors import did_you_mean
 from ..language.syntax import Declaration, Place, Row, Value
 
@@ -142,6 +143,4 @@ class Answer:
         with self.store.connection.cursor() as cursor:
             ((gaps,),) = cursor.execute("SELECT count(*) FROM gap").fetchall()
         advice = "`konstruct list gaps` shows them."
-        return [
-            f"Rows may be missing: the build has {gaps:,} gap{'s' * (gaps != 1)}. {advice}"
-        ] * bool(gaps)
+        return [f"Rows may be missing: the build has {counted(gaps, 'gap')}. {advice}"] * bool(gaps)
