@@ -189,6 +189,38 @@ CASES = {
         " (t, pair) => Table.RenameColumns(t, {pair}))",
         "orders.id",
     ),
+    "looked_up": (
+        added(
+            ORDERS, f"(r) => Table.SelectRows({CUSTOMERS}, each [id] = r[customer_id]){{0}}[name]"
+        ),
+        "customers.name",
+    ),
+    "running": (
+        f"let t = {ORDERS} in "
+        + added("t", "(r) => List.Sum(Table.SelectRows(t, each [id] <= r[id])[price])"),
+        "orders.price",
+    ),
+    "all_rows": (
+        f'Table.ExpandTableColumn(Table.Group({ORDERS}, "status", {{"all", each _}}),'
+        ' "all", {"price"}, {"x"})',
+        "orders.price",
+    ),
+    "ranked": (
+        f'Table.AddRankColumn({ORDERS}, "x", {{"price", Order.Descending}})',
+        "orders.price",
+    ),
+    "fuzzy": (
+        f'Table.ExpandTableColumn(Table.FuzzyNestedJoin({ORDERS}, "note", {CUSTOMERS}, "name",'
+        ' "m"), "m", {"email"}, {"x"})',
+        "customers.email",
+    ),
+    "by_name": (as_x('Sql.Database("h", "DW"){[Name="sales.orders"]}[Data]'), "orders.id"),
+    "dataflow": (
+        'PowerPlatform.Dataflows(null){[Id="Workspaces"]}[Data]{[workspaceId="1"]}[Data]'
+        '{[dataflowId="2"]}[Data]{[entity="Leads",version=""]}[Data]',
+        "powerplatform.leads.x",
+    ),
+    "list": ('SharePoint.Tables("https://h/s"){[Title="Budget"]}[Items]', "sharepoint.budget.x"),
     "typed": ('#table(type table [x = text, #"y z" = Int64.Type], {{"a", 1}})', ""),
     "other_table": ('Table.SelectColumns(duplicate, {"x"})', "duplicate__query.x"),
     "fetching": (
@@ -214,6 +246,14 @@ NOT_FOLLOWED = {
     "late_fold": (
         f"List.Accumulate(Table.ColumnNames({OLD}), {as_x(ORDERS)}, (t, name) => t)",
         "List.Accumulate: its list is known only",
+    ),
+    "procedure": ('Sql.Database("h", "DW", [Query="EXEC dbo.p"])', "a stored procedure returns"),
+    "headers": (f"Table.PromoteHeaders({ORDERS}[[id], [note]])", "any of those before it"),
+    "late_filter": (
+        added(
+            ORDERS, f"(r) => Table.FirstN(Table.SelectRows({OLD}, each [id] = r[id]), 1){{0}}[id]"
+        ),
+        "differs from row to row",
     ),
     "other_query": (
         'Table.Combine({Vendor.Query("hunter2"), #table({"y"}, {{1}})})',
@@ -258,6 +298,11 @@ def test_a_column_comes_from(lineage, name):
 @pytest.mark.parametrize("name", NOT_FOLLOWED)
 def test_what_is_not_followed_is_said(lineage, name):
     assert any(NOT_FOLLOWED[name][1] in reason for reason in reasons(lineage, name))
+
+
+def test_a_filter_on_the_row_at_hand_decides_the_value(lineage):
+    deciders = lineage.deciders("looked_up", "filter") | lineage.deciders("looked_up", "join")
+    assert deciders == {"customers.id", "orders.customer_id"}
 
 
 def test_what_follows_an_unread_query_is_not_blamed(lineage):

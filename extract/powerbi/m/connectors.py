@@ -50,6 +50,8 @@ _PROTOCOLS = {
     "odbc": "Odbc.DataSource",
     "ole-db": "OleDb.DataSource",
 }
+# These list every table of a database as `schema.table`, or bare if it is in this schema.
+_FLAT = {"Sql.Database": "dbo", "PostgreSQL.Database": "public"}
 _LOCATIONS = re.compile(
     r"(Web|File|Folder|SharePoint)\.(Contents|Files|BrowserContents)|AzureStorage\.\w+"
 )
@@ -122,14 +124,21 @@ def _location(address: Value, relative: Value) -> Location:
 
 def navigate(catalog: Catalog, key: dict[str, Value]) -> Catalog:
     """Return what `{[Name = ..., Kind = ...]}` or `{[Schema = ..., Item = ...]}` picks."""
-    keys = ("Catalog", "Schema", "Item", "Name", "Id", "entity")
+    keys = ("Catalog", "Schema", "Item", "Name", "Title", "Id", "entity")
     named = {name: key[name] for name in keys if key.get(name) is not None}
     if not all(isinstance(name, str) for name in named.values()):
         raise Problem(NOT_FOLLOWED, "a table is chosen only when the data is refreshed")
+    if catalog.connector.endswith(".Dataflows") and "entity" not in named:
+        return catalog  # Its workspaces and dataflows have only ids.
+    if catalog.connector in _FLAT and key.keys() == {"Name"} and named:
+        names = [_FLAT[catalog.connector], *named["Name"].split(".", 1)][-2:]
+        return replace(catalog, parts=(*catalog.parts, *names), is_table=True)
     kind = str(key.get("Kind") or key.get("ItemKind") or key.get("Signature") or "").lower()
     # A level that names the database again replaces what the connector's arguments gave.
     before = () if "Catalog" in named or (kind == "database" and catalog.dialect) else catalog.parts
     parts = (*before, *(part for name in named.values() for part in _names(name)))
+    if catalog.connector == "SharePoint.Tables":
+        parts = (*before, *named.values())  # A list is often chosen by its id alone.
     is_table = "Item" in named or "entity" in named or kind in ("table", "view", "sheet")
     is_level = (
         kind in ("database", "schema", "catalog", "cube") or catalog.connector == "Sql.Databases"

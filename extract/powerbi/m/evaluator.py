@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -53,6 +54,8 @@ class Evaluator:
         self._line = query.line
         self._shared: dict[str, Value] = {}
         self._sources: dict[Catalog | Location, Step] = {}
+        # The steps whose rows the functions at hand were given.
+        self.rows: list[Step] = []
         self._depth = 0
         self._count = 0
 
@@ -60,6 +63,8 @@ class Evaluator:
         self._queries.output.gap(self.query.file, self._line, cause, reason, self.query.id)
 
     def step(self, *parents: Step, kind: type[Step] = Step) -> Step:
+        if any(parent.correlation for parent in parents):
+            self.gap("a filter that differs from row to row is not followed past a further step")
         return kind(self.query, self._label, self._line, parents)
 
     @contextmanager
@@ -196,11 +201,11 @@ class Evaluator:
                 return Sql(value, scalars.GROUPED)
             case Lookup(step, key):
                 tests = [f"{step.ref(column)} = {sql_of(value)}" for column, value in key.items()]
-                rows = f"WHERE {' AND '.join(tests)}" if tests else "LIMIT 1"
-                return Sql(f"(SELECT {step.ref(name)} FROM {step.name} {rows})")
+                found = step.subquery(step.ref(name), *tests)
+                return Sql(found if tests else f"{found[:-1]} LIMIT 1)")
             case Location():
                 return owner
-            case Catalog() if name in ("Data", "Content"):
+            case Catalog() if name in ("Data", "Content", "Items"):
                 return owner
         if self._is_table(owner):
             return ColumnList(self.table(owner), name)
@@ -250,12 +255,14 @@ class Evaluator:
         )
         scope.values |= zip(names, arguments, strict=False)
         self._depth += 1
+        outer, self.rows = self.rows, self.rows + [a.step for a in arguments if isinstance(a, Row)]
         try:
             if self._depth > MAX_CALL_DEPTH:
                 raise RecursionError
             return self.evaluate(body, scope)
         finally:
             self._depth -= 1
+            self.rows = outer
 
     def _builtin(self, name: str, arguments: list[Value]) -> Value:
         first = arguments[0] if arguments else None
@@ -281,11 +288,11 @@ class Evaluator:
         if name == "Table.ColumnNames" and isinstance(first, Step) and not first.is_open:
             return first.names
         if name == "Table.IsEmpty" and self._is_table(first):
-            return Sql(f"((SELECT COUNT(*) FROM {self.table(first).name}) = 0)")
+            return Sql(f"({self.table(first).subquery('COUNT(*)')} = 0)")
         if name == "Table.Column":
             return self.field(first, arguments[1])
         if name == "Table.RowCount" and self._is_table(first):
-            return Sql(f"(SELECT COUNT(*) FROM {self.table(first).name})")
+            return Sql(self.table(first).subquery("COUNT(*)"))
         if name in ("Record.Field", "Record.FieldOrDefault") and isinstance(arguments[1], str):
             return self.field(first, arguments[1])
         if name == "List.Transform" and isinstance(first, list):
@@ -349,6 +356,8 @@ class Evaluator:
             return self._unknown(reason, causes.NOT_SQL)
         if isinstance(query, Sql):
             self.gap("a part of a native query is known only when the data is refreshed")
+        if re.match(r"(?i)\s*(exec(ute)?|call)\s", text):
+            return self._unknown("the rows that a stored procedure returns are not followed")
         text = connectors.in_database(text, catalog)
         if whole := connectors.whole_table(text, catalog):
             return self.table(whole)

@@ -11,6 +11,7 @@ STEPS: dict[str, Callable[..., Step]] = {
     "Table.AddColumn": tables.add_column,
     "Table.AddIndexColumn": tables.add_index_column,
     "Table.AddJoinColumn": merges.nested_join,
+    "Table.AddRankColumn": tables.add_rank_column,
     "Table.AggregateTableColumn": merges.aggregate_table_column,
     "Table.CombineColumns": tables.combine_columns,
     "Table.Distinct": tables.distinct,
@@ -20,11 +21,14 @@ STEPS: dict[str, Callable[..., Step]] = {
     "Table.ExpandTableColumn": merges.expand,
     "Table.FillDown": tables.of_each("FILL_DOWN"),
     "Table.FillUp": tables.of_each("FILL_UP"),
+    "Table.FuzzyJoin": merges.join,
+    "Table.FuzzyNestedJoin": merges.nested_join,
     "Table.Group": tables.group,
     "Table.Join": merges.join,
     "Table.NestedJoin": merges.nested_join,
     "Table.Pivot": tables.pivot,
     "Table.PrefixColumns": tables.prefix_columns,
+    "Table.PromoteHeaders": tables.promote_headers,
     "Table.RemoveColumns": tables.remove_columns,
     "Table.RenameColumns": tables.rename_columns,
     "Table.ReorderColumns": tables.reorder_columns,
@@ -48,7 +52,7 @@ STEPS: dict[str, Callable[..., Step]] = {
     },
     **{
         f"Table.{name}": tables.buffer
-        for name in ("Buffer", "StopFolding", "PromoteHeaders", "AddKey", "ReverseRows", "Repeat")
+        for name in ("Buffer", "StopFolding", "AddKey", "ReverseRows", "Repeat")
     },
 }
 MAKERS: dict[str, Callable[..., Step]] = {

@@ -78,9 +78,7 @@ def function(name: str, arguments: list[Value]) -> Value:
         return _within_limit(_CONSTANT[name](*arguments))
     first = arguments[0] if arguments else None
     if name in AGGREGATES and isinstance(first, ColumnList):
-        return Sql(
-            f"(SELECT {AGGREGATES[name]}({first.step.ref(first.name)}) FROM {first.step.name})"
-        )
+        return Sql(first.step.subquery(f"{AGGREGATES[name]}({first.step.ref(first.name)})"))
     if name == "List.Contains" and isinstance(first, list) and first and len(arguments) == 2:
         return Sql(f"({sql_of(arguments[1])} {call('IN ', map(sql_of, first))})")
     written = [sql_of(argument) for argument in arguments]

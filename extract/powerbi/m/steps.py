@@ -53,6 +53,8 @@ class Step:
         # What follows FROM, such as a WHERE clause.
         self.tail = ""
         self.is_distinct = False
+        # A test that names the row at hand of another step, and so cannot be in a CTE.
+        self.correlation = ""
         # It is typed into the query with no rows, as a stand-in for missing data is.
         self.is_empty = False
         self.own: dict[str, str] = {}
@@ -72,6 +74,10 @@ class Step:
         self._aliases: dict[str, str] = {}
         self._has_star = False
         query.steps.append(self)
+
+    def subquery(self, value: str, *tests: str) -> str:
+        where = " AND ".join(filter(None, [self.correlation, *tests]))
+        return f"(SELECT {value} FROM {self.name}{f' WHERE {where}' * bool(where)})"
 
     def has(self, name: str) -> bool | None:
         """Return None when that depends on the columns of a source."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ...bi.sql import call, literal
+from ...bi.sql import call, columns_in, literal
 from ...sql.templates import BRANCHES
 from .scalars import binary, cast
-from .steps import Step
+from .steps import Merge, Step
 from .values import Builtin, Group, Row, Sql, Value, entries, sql_of, texts
 
 if TYPE_CHECKING:
@@ -100,6 +100,14 @@ def add_index_column(
     return with_columns(m, table, {texts(name, NAMES)[0]: number})
 
 
+def add_rank_column(m: Evaluator, table: Step, name: Value, criteria: Value, *_: Value) -> Step:
+    order = ", ".join(
+        table.ref(entry[0]) + " DESC" * (Builtin("Order.Descending") in entry)
+        for entry in entries([criteria, None] if isinstance(criteria, str) else criteria, NAMES)
+    )
+    return with_columns(m, table, {texts(name, NAMES)[0]: f"RANK() OVER (ORDER BY {order})"})
+
+
 def transform_column_types(m: Evaluator, table: Step, types: Value, *_: Value) -> Step:
     return with_columns(
         m, table, {n: cast(table.ref(n), kind) for n, kind in entries(types, NAMES)}
@@ -171,8 +179,15 @@ def combine_columns(m: Evaluator, table: Step, names: Value, combiner: Value, ne
 
 
 def select_rows(m: Evaluator, table: Step, test: Value) -> Step:
+    # Inside another step's function, it may filter that step's own table, and needs another name.
+    table = m.step(table) if m.rows else table
     condition = m.call(test, [Row(table)])
     if condition is True:
+        return table
+    if any(
+        read.startswith(f"{row.name}.") for row in m.rows for read in columns_in(sql_of(condition))
+    ):
+        table.correlation = sql_of(condition)
         return table
     step = m.step(table)
     step.tail = f"WHERE {sql_of(condition)}"
@@ -220,9 +235,12 @@ def distinct(m: Evaluator, table: Step, names: Value = None) -> Step:
 def group(m: Evaluator, table: Step, keys: Value, totals: Value, *_: Value) -> Step:
     columns = {name: table.ref(name) for name in texts(keys, NAMES)}
     tail = f"GROUP BY {', '.join(columns.values())}" * bool(columns)
-    columns |= {e[0]: sql_of(m.call(e[1], [Group(table)])) for e in entries(totals, NAMES)}
-    step = _only(m, table, columns)
+    values = {e[0]: m.call(e[1], [Group(table)]) for e in entries(totals, NAMES)}
+    step = _only(m, table, columns | {name: sql_of(value) for name, value in values.items()})
     step.tail = tail
+    for name, value in values.items():
+        if value == Group(table):  # All of a group's rows are those that have its keys.
+            step.merges[name] = Merge(table, [(key, key) for key in columns], "JOIN", step, step)
     return step
 
 
@@ -268,6 +286,16 @@ def pivot(
             m.gap("a column after Table.Pivot is taken to be a pivoted one, unless a step names it")
     if kept := [name for name in table.names if name not in step.hidden]:
         step.tail = f"GROUP BY {', '.join(map(table.ref, kept))}"
+    return step
+
+
+def promote_headers(m: Evaluator, table: Step, *_: Value) -> Step:
+    """A file's columns go by their headers. Those that a step chose by position have none yet."""
+    if table.is_open:
+        return table
+    m.gap("Table.PromoteHeaders: each column is taken to be any of those before it")
+    step = _only(m, table, {})
+    step.fallback = lambda _: call(BRANCHES, map(table.ref, table.names))
     return step
 
 

@@ -118,10 +118,10 @@ def _sql_of(value: Value) -> str:
         case Builtin(name) | Type(name):
             return literal(name)
         case ColumnList(step, name):
-            return f"(SELECT {step.ref(name)} FROM {step.name})"
+            return step.subquery(step.ref(name))
         case Step():
             value.expose()
-            return f"(SELECT * FROM {value.name})"
+            return value.subquery("*")
         case Row(step) | Group(step):
             step.expose()
             return f"M_ROW({step.name}.*)"
