@@ -15,7 +15,7 @@ from .syntax import Block, Value
 MAX_CONSTANT_DEPTH = 10
 _CONSTANT = re.compile(r"@\{\s*(\w+)\s*\}")
 _HIDDEN = r"--[^\n]*|/\*.*?\*/|'(?:[^'\\\n]|\\.)*'"
-_REFERENCE = re.compile(_HIDDEN + r'|"[^"$\n]*"|\$\{\s*([\w.]+)\s*\}', re.DOTALL)
+_REFERENCE = re.compile(_HIDDEN + r'|"[^"$\n]*"|\$\{\s*([\w.]+)(?:::\w+)?\s*\}', re.DOTALL)
 _DOUBLE_QUOTED_STRINGS = ("bigquery", "databricks", "hive", "mysql", "spark")
 _MARK = f"[{liquid.VALUE}{liquid.TEXT}]"
 _MARKED = re.compile(f"{_MARK}(.*?){_MARK}")
@@ -66,6 +66,18 @@ class Context:
                     found[block.name.lower()] = block, ""
         return self._fields[view]
 
+    def present_name(self, view: Merged, name: str) -> str:
+        """Return the field that `name` means. An `alias` keeps a field's former names working."""
+        fields, name = self.fields(view), name.lower()
+        if name not in fields:
+            for own, (block, _) in fields.items():
+                former = (
+                    own.replace(block.name.lower(), a.lower(), 1) for a in block.texts("alias")
+                )
+                if name in former:
+                    return own
+        return name
+
     def is_input(self, view: Merged, name: str) -> bool:
         """Say whether `name` is a parameter or filter field, which people set and no table has."""
         member = view.members.get(name.lower())
@@ -77,7 +89,7 @@ class Context:
         view = views(alias)
         if not expression.text.strip() or self.is_input(view, own):
             return ""
-        block, frame = self.fields(view).get(own, (None, ""))
+        block, frame = self.fields(view).get(self.present_name(view, own), (None, ""))
         kind = block.text("type", "string") if block else ""
         kind = frame if frame == "yesno" else kind
         return filters.condition("${" + name + "}", kind, self._constants(expression), self.dialect)

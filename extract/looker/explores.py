@@ -41,7 +41,7 @@ class Explore:
     def column(self, field: str) -> str:
         """Return the column of the explore that `field` means."""
         alias, _, name = field.lower().rpartition(".")
-        return f"{alias or self.base}__{name}"
+        return f"{alias or self.base}__{self._context.present_name(self.view(alias), name)}"
 
     def query(self) -> Text:
         context, block = self._context, self._explore.block
@@ -175,6 +175,7 @@ class Explore:
             return f"LOOKER_PARAMETER('{name}')"
         if alias and alias not in self._members:
             self._unjoined[alias] = None
+        name = context.present_name(self.view(alias), name)
         return f"{context.quoted(alias or self.base)}.{context.quoted(name)}"
 
     def _raw_column(self, own: str, found: re.Match[str]) -> str:

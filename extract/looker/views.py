@@ -60,7 +60,8 @@ class ViewWriter:
             view = self._views(alias)
             if context.is_input(view, other):
                 return f"LOOKER_PARAMETER('{other}')"
-            read.setdefault(view, {})[other.lower()] = None
+            other = context.present_name(view, other)
+            read.setdefault(view, {})[other] = None
             return f"{self._alias(view)}.{context.quoted(other + suffix)}"
 
         text = substituted(formula, replacement)

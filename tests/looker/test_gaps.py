@@ -49,7 +49,13 @@ view: +elsewhere {
     "warehouse.sql": "create table dev.stock (id int64);",
     "a/linked.view.lkml": """view: sales { sql_table_name: prod.marts.sales ;; dimension: id {} }
 view: stock { sql_table_name: prod.marts.stock ;; dimension: id {} }
-view: visits { dimension: id {} }
+view: visits {
+  dimension: id { alias: [key] }
+  dimension_group: seen { type: time timeframes: [date] alias: [at] }
+  dimension: former { sql: ${key} ;; }
+  dimension: day { sql: ${at_date::date} ;; }
+}
+explore: visits { sql_always_where: ${visits.key} > 0 ;; }
 """,
 }
 
@@ -99,6 +105,8 @@ def test_each_gap_has_its_line_and_reason(lineage):
         ("stock.id", "prod.marts.stock.id"),
         # The table that a view is named after is not the view.
         ("visits.id", "visits.id"),
+        ("visits.former", "visits.id"),
+        ("visits.day", "visits.seen_date"),
     ],
 )
 def test_the_rest_is_still_linked(lineage, field, source):
