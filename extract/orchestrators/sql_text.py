@@ -102,8 +102,9 @@ def settled(text: str, owner: str) -> Settled:
         columns += defined
         changed = text[: created.end(1)] + text[created.end() :]
     # Two jobs that both say `{table}` do not mean the same one.
+    short = owner if len(owner) <= 18 else re.sub(r"^[^\W_]*[\W_]", "", owner[-19:])
     for name in dict.fromkeys(tables):
-        changed = changed.replace(name, hole(f"{owner[-18:]} {shown(name)}"))
+        changed = changed.replace(name, hole(f"{short} {shown(name)}"))
     reasons = [
         *(f"the table {shown(name)} is named at run time" for name in tables),
         *(f"{shown(name)} may stand for columns" for name in columns),

@@ -12,7 +12,7 @@ _DATABRICKS = "# Databricks notebook source"
 _CELL_BREAK = re.compile(r"^# COMMAND -{5,}.*$", re.MULTILINE)
 _MARKS = re.compile(r"^# DBTITLE.*|^#[ \xa0]MAGIC[ \xa0]?", re.MULTILINE)
 _MAGIC = re.compile(r"\s*%%?([\w-]+)")
-_SHELL_LINE = re.compile(r"^(\s*)(?:%[a-z]\w*(?=\s|$)|![a-z]).*$", re.MULTILINE)
+_SHELL_LINE = re.compile(r"^(\s*)(?:%[a-z]\w*(?=\s|$)|![a-z/.]).*$", re.MULTILINE)
 _OTHER_LANGUAGES = {"md", "md-sandbox", "scala", "r", "sh", "bash", "fs", "html", "configure"}
 
 

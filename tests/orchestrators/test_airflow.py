@@ -109,6 +109,9 @@ with DAG("unsure"):
     Run(task_id="clause", sql=f"CREATE TABLE clause AS SELECT a FROM src WHERE {ask()}")
     Run(task_id="table", sql=f"TRUNCATE TABLE mart.{ask()}")
     Run(task_id="probe", sql=f"SELECT * FROM {ask()}.etl.log LIMIT 1;")
+    Run.partial(task_id="mapped").expand(sql=ask())
+    for name in "abc":
+        Run(task_id=f"{name}_{ask()}", sql="SELECT 1")
 """
 ALCHEMY = """import sqlalchemy as sa
 from airflow.decorators import dag, task
@@ -306,6 +309,8 @@ def test_what_is_not_known_is_a_warning_and_the_rest_is_kept(project, tasks):
         (9, "other.nightly is called, but not defined in the repository"),
         (10, "{ask} stands for a clause"),
         (11, "the table {ask} is named at run time"),
+        (13, "the SQL that runs here is not known"),
+        (15, "the id of the task a_{ask} is not known, and 2 more like it"),
     ]
     assert tasks["unsure.copy_{table}"].runs == ["copy_of_{table}"]
     assert sources(project)["clause"] == sources(project)["copy_of_{table}"] == {"a": "src.a"}

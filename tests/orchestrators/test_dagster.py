@@ -57,6 +57,22 @@ class Translator(DagsterDbtTranslator):
 @dbt_assets(manifest="manifest.json", select="stg_orders", dagster_dbt_translator=Translator())
 def models(): ...
 """
+PASSING = """from dagster import job, op
+import duckdb
+from outside import ask
+@op
+def stage():
+    duckdb.execute("CREATE TABLE staged AS SELECT a FROM src")
+    return "staged"
+@op
+def publish(context, table):
+    duckdb.execute(f"CREATE TABLE published AS SELECT a FROM {table}")
+@job
+def passing():
+    publish(stage())
+    for name in ask():
+        stage.alias("each")()
+"""
 COMPONENT = """import dagster as dg
 @dg.definitions
 def defs():
@@ -88,6 +104,7 @@ def project(tmp_path_factory):
     root = example(tmp_path_factory.mktemp("dagster"))
     step = "CREATE TABLE by_context AS SELECT b FROM archive"
     files = {"definitions.py": DEFINITIONS.removeprefix("\n"), "step.sql": step}
+    files["passing.py"] = PASSING
     files |= {"integrations.py": INTEGRATIONS, "component.py": COMPONENT, "defs.yaml": COMPONENTS}
     return Project(write(root, files))
 
@@ -101,6 +118,16 @@ def test_ops_build_what_their_sql_writes(project):
 
 def test_loop_over_unknown_names_counts_once(project):
     assert [line for line, _ in reasons(project, "definitions.py")] == [35, 36]
+
+
+def test_what_an_op_returns_reaches_the_next(project):
+    assert sources(project)["published"] == {"a": "staged.a"}
+
+
+def test_loop_in_a_graph_over_unknown_values_is_a_warning(project):
+    assert reasons(project, "passing.py") == [
+        (14, "this loop defines tasks for values that are not known, and counts once")
+    ]
 
 
 def test_translator_may_give_the_whole_spec(project):

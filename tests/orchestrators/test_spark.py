@@ -22,6 +22,15 @@ rows.write.insertInto("inserted")
 rows.writeTo("written").using("iceberg").createOrReplace()
 rows.writeTo("appended").append()
 rows.write.format("bigquery").option("table", f"partitioned${day}").save()
+class Queries:
+    ATTRIBUTE = "CREATE TABLE by_attribute AS SELECT a FROM src"
+ANNOTATED: str = "CREATE TABLE by_annotated AS SELECT a FROM src"
+any_name = spark
+any_name.sql(Queries.ATTRIBUTE), any_name.sql(ANNOTATED)
+spark.sql('''MERGE INTO merged m USING src s ON m.k = s.k
+    WHEN MATCHED THEN UPDATE SET a = s.a''')
+spark.read.format("bigquery").option("table", "src").load().select("a").writeTo("by_table").create()
+spark.read.options(query="SELECT a FROM src").load().writeTo("by_query").create()
 rows.createOrReplaceTempView("recent")
 spark.sql("SELECT a * 2 AS b FROM recent").write.saveAsTable("through_view")
 """
@@ -44,6 +53,9 @@ pair.withColumn("n", F.length("name")).write.insertInto("added")
 pair.select("name").union(orders.select("state")).distinct().write.saveAsTable("words")
 mystery(orders).join(people, "id").write.saveAsTable("opaque")
 orders.groupBy("day").pivot("state").sum("gross").write.saveAsTable("pivoted")
+people.join(orders, people.id == orders.person).select(people.columns).write.saveAsTable("same")
+orders.select(F.pmod("gross", "tax").alias("both"), F.date_format("day", "tax").alias("first"),
+    F.datediff(end="day", start="state").alias("named")).write.saveAsTable("arguments")
 """
 TABLES = """
 CREATE TABLE orders (person INT, state STRING, gross INT, tax INT, day DATE);
@@ -72,7 +84,7 @@ spark.sql(f"CREATE TABLE {dbutils.widgets.get('to')} AS SELECT a FROM {SOURCE}")
 """
 CELLS = [
     ("markdown", ["spark.sql('DROP TABLE prose')"]),
-    ("code", ["!pip install pyspark\n", "table = 'by_jupyter'"]),
+    ("code", ["!/bin/pip install pyspark\n", "table = 'by_jupyter'"]),
     ("code", ["spark.sql(f'CREATE TABLE {table} AS SELECT a FROM src')"]),
 ]
 PIPELINE = """import dlt
@@ -116,6 +128,7 @@ def found(project):
     [
         *("by_sql", "by_context", "by_builder", "saved", "inserted", "written", "appended"),
         *("by_magic", "by_widget", "by_jupyter", "by_pipeline", "partitioned"),
+        *("by_attribute", "by_annotated", "merged", "by_table", "by_query"),
     ],
 )
 def test_query_that_is_stored_has_column_lineage(found, table):
@@ -133,6 +146,15 @@ def test_temp_view_belongs_to_its_job(project):
         ("totals", {"name": "people.name", "total": "orders.gross orders.tax"}),
         ("ranked", {"person": "orders.person", "n": "orders.day orders.person"}),
         ("words", {"name": "orders.state people.name"}),
+        ("same", {"id": "people.id", "name": "people.name"}),
+        (
+            "arguments",
+            {
+                "both": "orders.gross orders.tax",
+                "first": "orders.day",
+                "named": "orders.day orders.state",
+            },
+        ),
         # insertInto goes by position, and a column that is renamed or replaced keeps its own.
         ("renamed", {"first": "people.id", "second": "people.name"}),
         ("replaced", {"first": "people.id", "second": "people.name"}),

@@ -27,6 +27,19 @@ class Step(Model):
     function: Any
     place: Place
     upstream: list[Step]
+    # What the graph's body passes it.
+    inputs: Call
+    # What it returns, once it has run.
+    result: Any = field(default_factory=Unknown)
+
+    def given(self, name: str) -> Any:
+        """Return what another op gives the parameter `name`."""
+        target = objects.function_of(self.function)
+        names = [p.arg for p in target.parameters if p.arg != "context"] if target else []
+        value = self.inputs.get(names.index(name) if name in names else None, name)
+        is_known = isinstance(value, Step) and type(value.result) is not Unknown
+        # Of several outputs, which one is passed is not kept.
+        return value.result if is_known and not isinstance(value.result, list | tuple) else PASS
 
     def attribute(self, name: str) -> Any:
         if name == "map":
@@ -91,7 +104,9 @@ class Node(Model):
         target = objects.function_of(self.function)
         upstream = [value for value in given if isinstance(value, Step)]
         outer.steps.append(
-            Step(dagster, name, self.function, target.place if target else call.place, upstream)
+            Step(
+                dagster, name, self.function, target.place if target else call.place, upstream, call
+            )
         )
         ev.definitions += 1
         return outer.steps[-1]

@@ -338,7 +338,7 @@ class Dagster(Library):
                 for upstream in step.upstream:
                     survey.add("put_after", task, f"{job.name}.{upstream.name}")
                 with survey.working([task], step.place):
-                    self._run(step.function)
+                    step.result = self._run(step.function, step)
         self._record_assets([defined for defined in self._assets if not defined.is_replaced])
 
     def _declare(self, task: str, dag: str, kind: str, place: Place) -> None:
@@ -381,15 +381,17 @@ class Dagster(Library):
         steps: list[Step] = []
         if node.is_graph:
             node.compose("", steps, Call([], {}, place))
-        for function in [step.function for step in steps] if node.is_graph else [node.function]:
-            self._run(function)
+        else:
+            self._run(node.function)
+        for step in steps:
+            step.result = self._run(step.function, step)
 
-    def _run(self, function: Any) -> None:
+    def _run(self, function: Any, step: Step | None = None) -> Any:
         ev = self.survey.ev
 
-        def resource(name: str) -> Any:
+        def given(name: str) -> Any:
             value = self._resources.get(name)
             is_made = isinstance(value, Instance) or (isinstance(value, Unknown) and value.call)
-            return value if is_made else PASS
+            return value if is_made else step.given(name) if step else PASS
 
-        ev.run_later(function, Call([], {}, ev.place), resource)
+        return ev.run_later(function, Call([], {}, ev.place), given)

@@ -43,14 +43,20 @@ _TEMPLATES = {
     **{name: name.upper() + "({}, {})" for name in ("contains", "startswith", "endswith")},
 }
 _ORDERS = re.compile(r"(asc|desc)(?:_nulls_(first|last))?")
-# In these functions every string is a column's name. In the others only the first is.
-_OF_COLUMNS = {"coalesce", "concat", "greatest", "least", "struct", "array", "hash", "xxhash64"}
-_OF_COLUMNS |= {"datediff", "date_diff", "months_between", "nvl", "ifnull", "nullif", "nanvl"}
-_OF_COLUMNS |= {"corr", "covar_pop", "covar_samp", "pow", "create_map", "arrays_zip", "max_by"}
-_OF_COLUMNS |= {"min_by", "count_distinct", "array_union", "array_except", "array_intersect"}
-_OF_COLUMNS |= {"levenshtein", "make_date", "try_divide", "atan2", "date_add", "date_sub"}
-# Here the first string is a constant, and the rest are columns.
-_CONSTANT_FIRST = {"concat_ws", "date_trunc", "format_string", "locate", "timestampdiff"}
+# A string is a column's name, but after the first argument of these functions.
+_CONSTANTS_FOLLOW = re.compile(
+    r"array_(?:append|contains|insert|join|position|prepend|remove)|assert_true|collate|date_format"
+    r"|(?:de|en)code|element_at|(?:from|to)_(?:csv|json|xml|unixtime|utc_timestamp)|get_json_object"
+    r"|instr|json_tuple|lag|lead|(?:listagg|string_agg)(?:_distinct)?|[lr]pad|map_contains_key"
+    r"|next_day|regexp_(?:extract|replace)|(?:session_)?window|split|substring(?:_index)?"
+    r"|(?:try_)?to_date|(?:to|unix)_timestamp|translate|trunc|(?:try_)?variant_\w+"
+    r"|b?round|sha2|format_number|percentile(?:_approx)?|approx_\w+|first|last|nth_value"
+)
+# And as the first argument of these.
+_CONSTANT_FIRST = re.compile(
+    r"call_(?:function|udf)|concat_ws|date_trunc|format_string|locate|raise_error"
+    r"|timestamp_(?:add|diff)|schema_of_\w+"
+)
 _RENAMED = {"mean": "avg", "create_map": "map", "countDistinct": "count_distinct"}
 _RENAMED |= {"sumDistinct": "sum_distinct"}
 _TYPES = {"Integer": "INT", "Long": "BIGINT", "Short": "SMALLINT", "Byte": "TINYINT"}
@@ -136,6 +142,14 @@ class Column(Model):
         return f"{self.sql} AS {quoted(self.name)}" if self.name else self.sql
 
 
+class AllColumns(Unknown):
+    """`df.columns`, whose names only the binder can know."""
+
+    def __init__(self, owner: str) -> None:
+        super().__init__("columns", "?.columns")
+        self.owner = owner
+
+
 @dataclass(eq=False, repr=False)
 class Window(Model):
     partition: str = ""
@@ -193,6 +207,8 @@ def column(written: Any) -> Column:
     """Return the column that a name, or a column, means."""
     if isinstance(written, Column):
         return Column(written.sql, written.name, written.order)
+    if isinstance(written, AllColumns):
+        return Column(f"{owned(written.owner)}*")
     if not isinstance(written, str) or has_hole(written):
         return Column(LOST)
     *owners, name = [
@@ -249,13 +265,12 @@ def function(name: str, call: Call) -> Any:
             return _user_function(first)
     if _ORDERS.fullmatch(name):
         return column(first).attribute(name).called(call)
-    if name in _OF_COLUMNS or name in _CONSTANT_FIRST:
-        args = flattened(args)
-    else:
-        args += [v for v in call.kwargs.values() if v is not first]
+    args += [v for v in call.kwargs.values() if v is not first]
+    has_constants = _CONSTANTS_FOLLOW.fullmatch(name)
+    args = args if has_constants else flattened(args)
 
     def operand(at: int, given: Any) -> str:
-        is_name = name in _OF_COLUMNS or (at > 0 if name in _CONSTANT_FIRST else at == 0)
+        is_name = not (has_constants if at else _CONSTANT_FIRST.fullmatch(name))
         return column(given).sql if is_name and isinstance(given, str | Unknown) else value(given)
 
     operands = ", ".join(operand(at, given) for at, given in enumerate(args))

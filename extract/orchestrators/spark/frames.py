@@ -9,7 +9,19 @@ from typing import TYPE_CHECKING, Any
 from ...python.text import Place, joined, starting_at
 from ...python.values import PASS, Call, Model, Native, Sample, Unknown, flattened
 from ..survey import Sql
-from .columns import LOST, OWNER, Column, column, function, listed, ordering, owned, quoted, value
+from .columns import (
+    LOST,
+    OWNER,
+    AllColumns,
+    Column,
+    column,
+    function,
+    listed,
+    ordering,
+    owned,
+    quoted,
+    value,
+)
 
 if TYPE_CHECKING:
     from .library import Spark
@@ -20,7 +32,7 @@ _UNCHANGED |= {"observe", "withMetadata"}
 # These give something other than a DataFrame.
 _ENDS = {"show", "count", "collect", "first", "head", "take", "tail", "printSchema", "explain"}
 _ENDS |= {"display", "isEmpty", "toLocalIterator", "foreach", "foreachPartition"}
-_PROPERTIES = {"columns", "schema", "dtypes", "isStreaming"}
+_PROPERTIES = {"schema", "dtypes", "isStreaming"}
 _SET_OPERATIONS = {
     "union": "UNION ALL",
     "unionAll": "UNION ALL",
@@ -79,6 +91,8 @@ class Frame(Model):
             return Native(lambda _: self)
         if name in _STEPS:
             return Native(lambda call: self._step(name, call))
+        if name == "columns":
+            return AllColumns(f"#{self.id}")
         if name in _ENDS or name in _PROPERTIES:
             return Unknown(name, f"?.{name}")
         if name == "na":
@@ -154,7 +168,8 @@ class Frame(Model):
             return _Grouped(self, [column(key) for key in flattened(call.args)])
         if self.lost or any(other.lost for other in others):
             return self.losing("", others)
-        if call.is_open or any(isinstance(given, Sample) for given in call.args):
+        is_vague = name != "select" and any(isinstance(a, AllColumns) for a in flattened(call.args))
+        if is_vague or call.is_open or any(isinstance(given, Sample) for given in call.args):
             return self.losing(f"the arguments of {name} are not known", others)
         try:
             return self._followed(name, call, others) or self.losing(

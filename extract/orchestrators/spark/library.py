@@ -83,8 +83,11 @@ class Spark(Library):
         if is_reader and name in (*_FORMATS, "jdbc"):
             stated = {str(c.get(0)): c.get(1) for c in callee.calls() if len(c.args) == 2}
             stated |= {key: v for c in [call, *callee.calls()] for key, v in c.kwargs.items()}
-            table = call.get(1, "table") if name == "jdbc" else stated.get("dbtable")
-            path = first if first is not None else stated.get("path", Unknown("source"))
+            given = Call([], stated, call.place)
+            table = call.get(1, "table") if name == "jdbc" else given.get(None, "dbtable", "table")
+            if isinstance(query := stated.get("query"), str):
+                table = f"({query})"
+            path = first or given.get(None, "path", "subscribe", default=Unknown("source"))
             return Frame.reading(
                 self, self._name(table) if table else self._name(path, is_path=True)
             )
