@@ -13,6 +13,7 @@ from .binder.graph import Recorder, StarReading, id_prefix
 from .binder.statements import Writer, star_warning
 from .catalog import Catalog
 from .causes import UNKNOWN_COLUMNS
+from .functions import Functions
 from .heads import Heads, Placed, outlining, unpacked
 from .isolation import (
     BYTES_PER_MILLISECOND,
@@ -27,6 +28,7 @@ from .isolation import (
 from .naming import Names
 from .ordering import Unit, waves
 from .outline.model import Problem
+from .script.results import FUNCTION_BODY
 
 Progress = Callable[[str, int, int], None]
 # A statement's own facts are None when the store has them already.
@@ -45,7 +47,10 @@ class Analysis:
         # Writers whose stars may yet pass on more columns.
         self._open: list[Writer] = []
         self._stars: list[tuple[Placed, StarReading]] = []
-        self.placed = list(self._place(inputs.scripts, partial(progress, "Parsing")))
+        placed = list(self._place(inputs.scripts, partial(progress, "Parsing")))
+        unread = (problem.target for _, problem in self._unread if problem.target.endswith("()"))
+        self.functions = Functions(placed, unread)
+        self.placed = self.functions.linked(placed)
         declared = {str(row[0]) for row in self.facts.rows["declared"]}
         self.names = Names(declared | self.catalog.declared.keys(), self.placed, self.facts)
 
@@ -85,7 +90,7 @@ class Analysis:
         items = [unit for unit in wave if isinstance(unit, Placed)]
         deferred = [unit for unit in wave if isinstance(unit, DeferredModel)]
         scripts = [s for model in deferred for s in model.render(self.catalog.table, self.facts)]
-        for item in self._place(scripts) if scripts else ():
+        for item in self.functions.linked(self._place(scripts)) if scripts else ():
             item.target = item.script.target
             items.append(item)
         tasks = [task_for(item, self.names, self.catalog) for item in items]
@@ -150,6 +155,7 @@ class Analysis:
     def _bind_in_place(self, item: Placed) -> None:
         resolve = partial(self.names.resolve, item.script.temp_scope)
         recorder = Recorder(item.id, item.script, self.facts, self.catalog, resolve)
+        recorder.functions = item.functions
         writer = Writer(recorder, unpacked(item.statement.packed), item.target)
         writer.bind()
         if writer.open_scope:
@@ -171,7 +177,12 @@ class Analysis:
         script, statement = item.script, item.statement
         line = script.line(statement.line)
         if item.target and statement.action == "create" and not script.is_model:
-            self.facts.add("declared", item.target, statement.kind, script.file, line)
+            kind = "view" if statement.kind == "function" else statement.kind
+            self.facts.add("declared", item.target, kind, script.file, line)
+        called = {id for name in statement.calls for id in self.functions.called(name)}
+        for id in sorted(called & self.functions.unread):
+            reason = f"{id} reads tables, and is traced to its arguments only"
+            self.facts.gap(script.file, line, FUNCTION_BODY, reason, item.target)
         for task in script.tasks:
             self.facts.add("executes", task, item.id)
         if statement.routine:
@@ -182,10 +193,9 @@ class Analysis:
     def _record_problems(self) -> None:
         for script, problem in self._unread:
             line = script.line(problem.line)
+            written = "" if problem.target in self.functions.unread else problem.target
             target = (
-                script.target
-                if script.is_model
-                else self.names.resolve(script.temp_scope, problem.target)
+                script.target if script.is_model else self.names.resolve(script.temp_scope, written)
             )
             self.facts.gap(script.file, line, problem.cause, problem.reason, target)
             if target and not script.is_model:

@@ -35,6 +35,13 @@ class Shape:
     seen: dict[str, bool] = field(default_factory=dict)
     # Each gives a newly seen column its lineage, through a star that fills the relation.
     stars: list[Callable[[str], None]] = field(default_factory=list)
+    # The columns that its query builds as maps.
+    maps: list[str] = field(default_factory=list)
+
+    @property
+    def has_order(self) -> bool:
+        """Whether values can be matched to its columns by position."""
+        return self.others <= Chance.SLIM and not self.guessed
 
     def see(self, name: str, certain: bool) -> None:
         is_new = name not in self.seen

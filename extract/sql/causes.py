@@ -31,6 +31,14 @@ OPAQUE_FUNCTION = Cause(
     "Table functions whose insides are not followed",
     "Their columns are taken to come from their arguments. Check what else they read.",
 )
+UNKNOWN_FIELDS = Cause(
+    "Parts of a map or a row that cannot be told apart",
+    "The whole column is traced. Use a constant key, or declare the column's type with its fields.",
+)
+SAME_BUT_FOR_CASE = Cause(
+    "Names that differ only by case",
+    "They are taken to be one. If they are two, rename one; if not, spell them alike.",
+)
 THROUGH_VARIABLE = Cause(
     "Values that pass through a variable",
     "Lineage stops at the variable. Put its query in the statement to have it followed.",

@@ -1,5 +1,6 @@
 """How each dialect looks names up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -123,3 +124,20 @@ DEFAULT_SCHEMAS = frozenset(rules.default_schema for rules in _RULES.values()) -
 def name_rules(dialect: str) -> NameRules:
     rules = _RULES.get(dialect, _STANDARD)
     return replace(rules, pseudo_columns=rules.pseudo_columns | PSEUDO_COLUMNS)
+
+
+# What a dialect does with a table's name that is not quoted, where case can tell two apart.
+_FOLDS: dict[str, Callable[[str], str]] = {
+    **dict.fromkeys(("postgres", "materialize", "risingwave"), str.lower),
+    **dict.fromkeys(("snowflake", "oracle", "exasol"), str.upper),
+    **dict.fromkeys(("bigquery", "clickhouse", "mysql"), str),
+}
+
+
+def minds_case(dialect: str) -> bool:
+    return dialect in _FOLDS
+
+
+def exact_name(dialect: str, name: str, is_quoted: bool) -> str:
+    """Return a name as a dialect that minds case stores it."""
+    return name if is_quoted else _FOLDS[dialect](name)

@@ -1,6 +1,6 @@
 """What ordering and naming need of a statement. The rest stays packed until it is bound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import msgspec
@@ -21,6 +21,8 @@ class Head(msgspec.Struct, array_like=True, gc=False):
     target: str
     kind: str
     tables: list[str]
+    calls: list[str]
+    spellings: list[tuple[str, str]]
     routine: str
     digest: str
     packed: memoryview
@@ -40,6 +42,8 @@ class Placed:
     statement: Head
     # The id of the relation that it writes, once names are settled.
     target: str = ""
+    # For each call of a function that reads tables, the relations that may stand for it.
+    functions: dict[str, list[str]] = field(default_factory=dict)
 
 
 def unpacked(packed: bytes | memoryview) -> Statement:
@@ -61,4 +65,5 @@ def _heads(sql: str, dialect: str, is_model: bool) -> Heads:
 def _head(whole: Statement) -> Head:
     packed = msgspec.msgpack.encode(whole)
     place = whole.line, whole.action, whole.target, whole.kind
-    return Head(*place, whole.tables, whole.routine, digest(packed), memoryview(packed))
+    names = whole.tables, whole.calls, whole.spellings
+    return Head(*place, *names, whole.routine, digest(packed), memoryview(packed))

@@ -26,6 +26,7 @@ class _Columns(msgspec.Struct, array_like=True):
     guessed: bool
     fields: dict[str, Any]
     seen: dict[str, bool]
+    maps: list[str]
 
 
 class _Setting(msgspec.Struct, array_like=True):
@@ -37,6 +38,7 @@ class _Setting(msgspec.Struct, array_like=True):
     outline: str
     ids: dict[str, str]
     shapes: dict[str, _Columns]
+    functions: dict[str, list[str]]
 
 
 class Task(NamedTuple):
@@ -87,11 +89,14 @@ class _Given(Catalog):
 
 
 def shape_of(found: _Columns) -> Shape:
-    return Shape(found.columns, found.others, found.guessed, found.fields, dict(found.seen))
+    seen = dict(found.seen)
+    return Shape(found.columns, found.others, found.guessed, found.fields, seen, maps=found.maps)
 
 
 def _columns(shape: Shape) -> _Columns:
-    return _Columns(shape.columns, shape.others, shape.guessed, shape.fields, shape.seen)
+    return _Columns(
+        shape.columns, shape.others, shape.guessed, shape.fields, shape.seen, shape.maps
+    )
 
 
 def task_for(item: Placed, names: Names, catalog: Catalog) -> Task | None:
@@ -104,7 +109,8 @@ def task_for(item: Placed, names: Names, catalog: Catalog) -> Task | None:
     if any(shape.stars for shape in shapes.values()):
         return None
     given = {id: _columns(shape) for id, shape in shapes.items()}
-    setting = _Setting(item.id, item.target, replace(script, sql=""), head.digest, ids, given)
+    bare = replace(script, sql="")
+    setting = _Setting(item.id, item.target, bare, head.digest, ids, given, item.functions)
     encoded = msgspec.msgpack.encode(setting)
     return Task(digest(encoded), encoded)
 
@@ -118,6 +124,7 @@ def bind_isolated(work: tuple[bytes, bytes]) -> tuple[bytes, dict[str, bytes]]:
     setting = _decode_setting(work[0])
     catalog, shared = _Given(setting), Facts()
     recorder = Recorder(setting.id, setting.script, shared, catalog, catalog.resolve)
+    recorder.functions = setting.functions
     writer = Writer(recorder, unpacked(work[1]), setting.target)
     try:
         writer.bind()

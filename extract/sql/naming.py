@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from ..facts import Facts
 from ..inputs import BI_PROPERTY
-from .causes import AMBIGUOUS_RELATION, OTHER_ENVIRONMENT
+from .causes import AMBIGUOUS_RELATION, OTHER_ENVIRONMENT, SAME_BUT_FOR_CASE
 from .dialects import DEFAULT_SCHEMAS
 from .heads import Placed
 
@@ -76,14 +76,34 @@ class Names:
         if in_bi:
             self._join_production_names(first_use, written, facts)
         self._name_targets(placed, set(first_use) - written)
+        self._warn_of_case([item for item in placed if not item.script.is_bi], facts)
 
     def resolve(self, file: str, name: str) -> str:
         """Return the id of `name`. For `name()`, it is "" unless the repository defines it."""
-        if name.endswith("()"):
+        if name.endswith("()") and name not in self._defined:
             name = name.removesuffix("()")
             found = [known for known in self._defined if known == name or _ends(known, name)]
             return self._ids.get(found[0], found[0]) if len(found) == 1 else ""
         return self._temps.get((file, name)) or self._ids.get(name, name)
+
+    def _warn_of_case(self, placed: list[Placed], facts: Facts) -> None:
+        first: dict[tuple[str, str, int], str] = {}
+        warned = set()
+        for item in placed:
+            script, statement = item.script, item.statement
+            for name, exact in statement.spellings:
+                # A MySQL server may ignore case, so only two definitions show that it does not.
+                is_defined = statement.action == "create" and statement.target == name
+                if script.dialect == "mysql" and not is_defined:
+                    continue
+                id = self.resolve(script.temp_scope, name)
+                for depth, part in enumerate(reversed(exact.split("."))):
+                    other = first.setdefault((script.dialect, id, depth), part)
+                    if other != part and id not in warned:
+                        warned.add(id)
+                        reason = f"{other} and {part} differ only by case, and {id} stands for both"
+                        line = script.line(statement.line)
+                        facts.gap(script.file, line, SAME_BUT_FOR_CASE, reason, id)
 
     def _name_temps(self, placed: list[Placed]) -> None:
         """A temp table belongs to its file, which qualifies it if the name is used elsewhere."""

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..catalog import STAR, Chance
-from ..causes import AMBIGUOUS_COLUMN, MISMATCHED_COLUMNS
+from ..causes import AMBIGUOUS_COLUMN, MISMATCHED_COLUMNS, SAME_BUT_FOR_CASE
+from ..dialects import minds_case
 from ..templates import placeholders
 from .graph import Input, Opening, Output, Ref, Scope, StarReading, Value
 
@@ -47,6 +48,18 @@ class Binding:
             return Ref(self.input, output.value or child.value(output))
         return Ref(self.input, self.stored[at])
 
+    def named(self, name: str, line: int) -> Ref:
+        """Return the known column `name`. A query that runs has two only if their case differs."""
+        ref = self.ref(self.index[name])
+        if len(self.index) == len(self.names) or self.names.count(name) == 1:
+            return ref
+        recorder = self.input.scope.recorder
+        if not minds_case(recorder.script.dialect):
+            return ref
+        reason = f"{self.label} has two columns called {name}; the first is taken"
+        recorder.gap(line, SAME_BUT_FOR_CASE, reason)
+        return ref.assuming()
+
     def chance(self, name: str) -> Chance:
         if child := self.input.child:
             return child.chance(name)
@@ -63,6 +76,11 @@ class Binding:
         if name in self.index:
             return self.ref(self.index[name])
         return self.guess(name) if self.chance(name) else None
+
+    def add(self, output: Output) -> None:
+        self.outputs.append(output)
+        self.names.append(output.name)
+        self._index_names()
 
     def rename(self, names: Sequence[str], line: int) -> None:
         """Apply an alias list, as in `t (a, b)`."""

@@ -2,9 +2,25 @@
 
 from functools import partial
 
+from msgspec import structs
+
 from ..catalog import STAR
-from ..causes import MISMATCHED_COLUMNS
-from ..outline.model import WHOLE, Expr, Name, Operand, Position, Predicate, Star, Subquery, Usage
+from ..causes import MISMATCHED_COLUMNS, UNKNOWN_FIELDS
+from ..outline.model import (
+    WHOLE,
+    Expr,
+    Name,
+    Operand,
+    Position,
+    Predicate,
+    Select,
+    Source,
+    Star,
+    Subquery,
+    Table,
+    Usage,
+)
+from .fields import is_map, makes_map
 from .frame import Frame
 from .graph import Ref, Value
 from .stars import expand
@@ -66,6 +82,8 @@ def _latest_input(frame: Frame, ref: Ref | None) -> int:
 
 
 def _bind(frame: Frame, value: Value, expr: Expr, given: tuple[int, Ref] | None) -> None:
+    if expr.calls and frame.scope.recorder.functions:
+        expr = _with_functions(expr, frame.scope.recorder.functions)
     value.expr = expr
     if not (expr.template or given) and isinstance(name := expr.operands[0], Name):
         value.read(1, frame.resolve(name, expr.usages[0]), name.line)
@@ -76,16 +94,31 @@ def _bind(frame: Frame, value: Value, expr: Expr, given: tuple[int, Ref] | None)
         elif isinstance(operand, Name):
             ref = frame.resolve(operand, usage)
             value.read(number, ref.assuming() if usage.guessed else ref, operand.line)
+            if usage.keyed and is_map(ref):
+                reason = f"{operand.parts[-1]} is read by a key that is known only at run time"
+                frame.scope.recorder.gap(operand.line, UNKNOWN_FIELDS, reason)
         else:
             for ref in _several(frame, value, number, operand, usage):
                 value.read(number, ref)
         if expr.template:
             value.uses(number, usage)
+    frame.scope.recorder.has_structs |= makes_map(expr.template)
     add = frame.scope.recorder.add
     if expr.windowed:
         add("windowed", value.id)
     if expr.counts_rows:
         add("counts_rows", value.id, expr.counts_rows)
+
+
+def _with_functions(expr: Expr, functions: dict[str, list[str]]) -> Expr:
+    """Add an operand, which the template does not mention, for each function that reads tables."""
+    operands, usages = list(expr.operands), list(expr.usages)
+    for name in expr.calls:
+        for id in functions.get(name, ()):
+            source = Source(Table(id, stored=True), expr.line)
+            operands.append(Subquery(Select(expr.line, [source], [Star(line=expr.line)])))
+            usages.append(Usage())
+    return structs.replace(expr, operands=operands, usages=usages)
 
 
 def _several(frame: Frame, value: Value, number: int, operand: Operand, usage: Usage) -> list[Ref]:

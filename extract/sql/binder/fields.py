@@ -1,5 +1,6 @@
 """The fields of struct columns."""
 
+import re
 from functools import lru_cache
 
 from sqlglot import exp
@@ -7,8 +8,17 @@ from sqlglot.errors import SqlglotError
 
 from ..catalog import STAR, Fields
 from ..outline.model import WHOLE, Expr, Usage
-from ..templates import placeholder
+from ..templates import ELEMENT, placeholder
 from .graph import Ref, Scope, Value
+
+_ELEMENT_OF = f"{ELEMENT.upper()}("
+_AS_IT_IS = ("", f"{_ELEMENT_OF}{placeholder(1)})")
+_POSITIONAL = ("spark", "databricks", "hive", "bigquery", "trino", "presto", "athena")
+_MAP_TYPE = re.compile(r"map\b|hstore|object$|jsonb?$|variant$|super$", re.IGNORECASE)
+_MAKES_MAP = re.compile(
+    r"\b(map(_agg|_from_\w+|_concat)?|object_(construct\w*|agg)|jsonb?_(build_)?object\w*) ?[({]",
+    re.IGNORECASE,
+)
 
 
 def fields_of(ref: Ref, visited: set[Value] | None = None) -> Fields | None:
@@ -19,7 +29,7 @@ def fields_of(ref: Ref, visited: set[Value] | None = None) -> Fields | None:
             return None
         kind = source.shape.columns.get(target, "")
         dialect = source.scope.recorder.script.dialect
-        return source.shape.fields.get(target) or _declared_fields(kind, dialect)
+        return source.shape.fields.get(target) or declared_fields(kind, dialect)
     visited = set() if visited is None else visited
     if target in visited:
         return None
@@ -36,11 +46,47 @@ def fields_of(ref: Ref, visited: set[Value] | None = None) -> Fields | None:
             built[usage.writes[:-1]] = found
         elif found and not usage.writes and not built:
             return found
+    if built and _MAKES_MAP.search(target.template):
+        built[STAR] = None  # Keys have no positions, and other rows may have others.
     return built or None
 
 
+def makes_map(template: str) -> bool:
+    return bool(_MAKES_MAP.match(template))
+
+
+def is_map(ref: Ref) -> bool:
+    """Say whether `ref` is known to be a map or an object, and so no array."""
+    seen = set()
+    while isinstance(value := ref.target, Value) and value not in seen:
+        seen.add(value)
+        if makes_map(value.template.removeprefix(_ELEMENT_OF)):
+            return True
+        if value.template not in _AS_IT_IS or not value.reads:
+            return False
+        ref = value.reads[0][1]
+    if not (isinstance(ref.target, str) and ref.input and (shape := ref.input.shape)):
+        return False
+    return ref.target in shape.maps or bool(_MAP_TYPE.match(shape.columns.get(ref.target, "")))
+
+
+def with_fields(scope: Scope, ref: Ref, fields: Fields | None, line: int) -> Ref:
+    """Return a struct as it is once it goes, field by field, into one that has `fields`."""
+    dialect = scope.recorder.script.dialect
+    own, names = list(fields_of(ref) or ()), list(fields or ())
+    # Spark may match the same names in another order.
+    by_name = dialect not in _POSITIONAL or (set(own) == set(names) and dialect in _POSITIONAL[:2])
+    if not (own and names) or own == names or by_name or STAR in (*own, *names):
+        return ref
+    template = f"AS_FIELDS({', '.join([placeholder(1), *(f'{name!r}' for name in names)])})"
+    if len(own) != len(names) or "" in (*own, *names):
+        return _composite(scope, "", Expr(template, [], [Usage()], line), [ref])
+    usages = [Usage(f"{old}.", f"{new}.", True) for old, new in zip(own, names, strict=True)]
+    return _composite(scope, "", Expr(template, [], usages, line, tuple(names)), [ref] * len(own))
+
+
 @lru_cache(maxsize=4096)
-def _declared_fields(kind: str, dialect: str) -> Fields | None:
+def declared_fields(kind: str, dialect: str) -> Fields | None:
     if not any(word in kind.lower() for word in ("struct", "row", "tuple", "object", "nested")):
         return None
     for reading in (dialect, ""):

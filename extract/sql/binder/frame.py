@@ -82,7 +82,7 @@ class Frame:
             is_alias = self.named or parts[0] in self.aliases
             ref = None if is_alias else self.column(parts[0], line)
         else:
-            ref = self._plainly_qualified(parts) or self._qualified(parts, line)
+            ref = self._plainly_qualified(parts, line) or self._qualified(parts, line)
         if ref:
             return ref
         rules = self.scope.recorder.rules
@@ -103,11 +103,10 @@ class Frame:
         for relation in sorted({r for binding in searched for r in _stored_behind(binding)}):
             recorder.add("missing_read", recorder.id, relation, name, recorder.line(line))
 
-    def _plainly_qualified(self, parts: tuple[str, ...]) -> Ref | None:
+    def _plainly_qualified(self, parts: tuple[str, ...], line: int) -> Ref | None:
         for binding in self.bindings if len(parts) == 2 else ():
             if binding.alias == parts[0]:
-                at = binding.index.get(parts[1])
-                return None if at is None else binding.ref(at)
+                return binding.named(parts[1], line) if parts[1] in binding.index else None
         return None
 
     def _qualified(self, parts: tuple[str, ...], line: int) -> Ref | None:
@@ -177,7 +176,7 @@ class Frame:
             return self.merged[word]
         owners = self.bindings
         if len(owners) == 1:
-            return owners[0].ref(owners[0].index[word]) if word in owners[0].index else None
+            return owners[0].named(word, line) if word in owners[0].index else None
         owners = [binding for binding in owners if word in binding.index]
         if len(owners) > 1:
             # An unnested element hides the array that it is named after.
@@ -185,7 +184,7 @@ class Frame:
             owners = elements[-1:] if len(elements) == 1 else owners
         if not owners:
             return None
-        ref = owners[0].ref(owners[0].index[word])
+        ref = owners[0].named(word, line)
         if len(owners) > 1 and self.scope.recorder.script.dialect != "clickhouse":
             places = " and ".join(binding.label for binding in owners)
             reason = f"{word} is a column of {places}; the first is taken"

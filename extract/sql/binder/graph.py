@@ -49,6 +49,8 @@ class Recorder:
         # From a name as written to a relation's id.
         self.resolve = resolve
         self.target = ""
+        # For each call of a function that reads tables, the relations that may stand for it.
+        self.functions: dict[str, list[str]] = {}
         self.scopes: list[Scope] = []
         self.star_readings: list[StarReading] = []
         self.has_structs = False
@@ -59,8 +61,8 @@ class Recorder:
         self._bases += 1
         return f"{id_prefix(self.id)}k{self._bases:03x}"
 
-    def gap(self, line: int, cause: Cause, reason: str) -> None:
-        self.shared.gap(self.script.file, self.line(line), cause, reason, self.target)
+    def gap(self, line: int, cause: Cause, reason: str, relation: str = "") -> None:
+        self.shared.gap(self.script.file, self.line(line), cause, reason, relation or self.target)
 
 
 @dataclass(eq=False, slots=True)

@@ -7,11 +7,18 @@ from msgspec import structs
 
 from ...inputs import UNKNOWN_MACRO
 from ..catalog import STAR, Chance
-from ..causes import OPAQUE_FUNCTION, UNKNOWN_COLUMNS
+from ..causes import (
+    MISMATCHED_COLUMNS,
+    OPAQUE_FUNCTION,
+    SAME_BUT_FOR_CASE,
+    UNKNOWN_COLUMNS,
+    UNKNOWN_FIELDS,
+)
 from ..outline.model import Function, Joined, Name, Source, Table, Usage
 from ..templates import placeholder
 from .bindings import Binding
 from .expressions import clause, condition, project
+from .fields import field_of, fields_of, is_map
 from .frame import Frame, Import
 from .graph import Input, Opening, Output, Ref, Scope
 from .stars import struct_columns
@@ -25,6 +32,9 @@ def bind_from(frame: Frame, sources: list[Source], optional: frozenset[str] = fr
         left = list(frame.bindings)
         frame.bindings += added
         position = added[0].input.position
+        if source.alias and any(_is_namesake(other, added[0]) for other in left):
+            reason = f"two inputs are called {source.alias}; the first is taken"
+            frame.scope.recorder.gap(source.line, SAME_BUT_FOR_CASE, reason)
         if source.detail:
             frame.scope.recorder.add("detail", added[0].input.id, "rows", source.detail)
         using = list(source.using) or (
@@ -36,6 +46,12 @@ def bind_from(frame: Frame, sources: list[Source], optional: frozenset[str] = fr
             condition(frame, source.on, position)
         if role in ("semi", "anti"):
             frame.bindings = left
+
+
+def _is_namesake(one: Binding, other: Binding) -> bool:
+    """`a.t JOIN b.t` is allowed. Two aliases are not, unless they differ by case."""
+    is_given = other.alias != other.input.relation.rpartition(".")[2]
+    return one.alias == other.alias and is_given and not other.is_function
 
 
 def note_cross_joins(frame: Frame) -> None:
@@ -59,6 +75,9 @@ def _bindings(frame: Frame, source: Source, role: str) -> list[Binding]:
     if isinstance(body, Function) and body.name and (view := recorder.resolve(f"{body.name}()")):
         binding = _stored(frame, view, role, source)
         binding.rename([column.name for column in body.columns], source.line)
+        if body.arguments:
+            reason = f"the columns given to {body.name}() are traced to its rows, not its values"
+            recorder.gap(source.line, OPAQUE_FUNCTION, reason)
     elif isinstance(body, Function):
         binding = Binding(
             scope.nest(_function(frame, body, source), role, source.line), source.alias
@@ -81,19 +100,37 @@ def _bindings(frame: Frame, source: Source, role: str) -> list[Binding]:
             recorder.add("changed_input", binding.input.id)
     if isinstance(body, Function) and body.arguments:
         clause(frame, "UNNEST", binding.input.position, body.arguments, source.alias)
-    columns = source.columns
-    if source.like_target and not (shape := recorder.catalog.shape(recorder.target)).others:
-        columns = tuple(shape.columns)
-    if columns:
-        binding.rename(columns, source.line)
+    if source.columns:
+        binding.rename(source.columns, source.line)
+    if source.proposed is not None:
+        _propose(binding, source)
     return [binding]
+
+
+def _propose(binding: Binding, source: Source) -> None:
+    """Give an upsert's new rows the columns of its target. Those not inserted have defaults."""
+    child, recorder = binding.input.child, binding.input.scope.recorder
+    assert child
+    shape = recorder.catalog.shape(recorder.target, recorder.script.file)
+    if not source.columns and shape.has_order:
+        binding.rename(tuple(shape.columns), source.line)
+    is_placed = source.columns or shape.has_order
+    inner = (scope for scope in recorder.scopes if scope is not binding.input.scope)
+    reads_tables = any(reading.relation for scope in inner for reading in scope.inputs)
+    for name in source.proposed or ():
+        if name not in binding.index and (is_placed or not binding.chance(name)):
+            if reads_tables and not is_placed:
+                reason = f"which of the inserted values goes to {name} is not known"
+                recorder.gap(source.line, MISMATCHED_COLUMNS, reason)
+            template = "DEFAULT" if is_placed else "INSERTED_VALUE()"
+            binding.add(Output(name, child.projection(name, template, source.line)))
 
 
 def _stored(frame: Frame, relation: str, role: str, source: Source) -> Binding:
     recorder = frame.scope.recorder
     added = frame.scope.add_input(role, source.line)
     added.relation, added.shape = relation, recorder.catalog.shape(relation, recorder.script.file)
-    recorder.has_structs |= bool(added.shape.fields)
+    recorder.has_structs |= bool(added.shape.fields or added.shape.maps)
     recorder.add("scan", added.id, relation)
     return Binding(added, source.alias)
 
@@ -102,7 +139,9 @@ def _function(frame: Frame, function: Function, source: Source) -> Scope:
     recorder = frame.scope.recorder
     scope = Scope(recorder, "function", source.alias, source.line)
     inner = Frame(scope, frame, frame.ctes, frame.bind_query)
-    scope.outputs = [Output(c.name, project(inner, c.expr, c.name)) for c in function.columns]
+    scope.outputs = _by_position(inner, function, source.line)
+    later = function.columns[len(scope.outputs) :]
+    scope.outputs += [Output(c.name, project(inner, c.expr, c.name)) for c in later]
     if function.row:
         row = Ref(None, project(inner, function.row, ""))
         outputs, scope.openings = struct_columns(scope, row, source.line, function.maybe_scalar)
@@ -117,6 +156,25 @@ def _function(frame: Frame, function: Function, source: Source) -> Scope:
     if function.name and not function.name.startswith(UNKNOWN_MACRO):
         recorder.gap(source.line, OPAQUE_FUNCTION, f"{function.name}() is not followed")
     return scope
+
+
+def _by_position(frame: Frame, function: Function, line: int) -> list[Output]:
+    """Return the columns of `UNNEST(rows) AS t(a, b)`, if the fields of its rows are known."""
+    if function.positional is None:
+        return []
+    scope, names = frame.scope, [column.name for column in function.columns[: function.width]]
+    row = Ref(None, project(frame, function.positional, ""))
+    if is_map(row):
+        return []
+    fields = list(fields_of(row) or ())
+    if len(fields) != len(names) or "" in fields or STAR in fields:
+        reason = f"{', '.join(names)} are unnested by position, and traced to the whole list"
+        scope.recorder.gap(line, UNKNOWN_FIELDS, reason)
+        return []
+    return [
+        Output(name, scope.passing(name, field_of(scope, row, (key,), line), line))
+        for name, key in zip(names, fields, strict=True)
+    ]
 
 
 def _bracketed(frame: Frame, joined: Joined, role: str, line: int) -> list[Binding]:

@@ -7,8 +7,9 @@ from ..causes import MISMATCHED_COLUMNS
 from ..outline.model import Query, Select, SetOperation, Source, Star, Table, With
 from ..templates import placeholder
 from .bindings import Binding, listing
+from .fields import fields_of, with_fields
 from .frame import Cte, Ctes, Frame, Import
-from .graph import Opening, Output, Recorder, Ref, Scope
+from .graph import Opening, Output, Recorder, Ref, Scope, Value
 from .positions import align
 from .select import bind_select
 
@@ -141,7 +142,7 @@ class _Combined:
         for at, refs in matches.items():
             value = scope.value(scope.outputs[at])
             for ref in refs:
-                value.read(len(value.reads) + 1, ref)
+                value.read(len(value.reads) + 1, self._like(value, ref))
         known = {output.name for output in scope.outputs}
         if is_first or self.operation.by_name == "full":
             scope.outputs += [
@@ -157,6 +158,18 @@ class _Combined:
             scope.outputs = [output for at, output in enumerate(scope.outputs) if at in matches]
         if is_first or scope.openings or self.operation.by_name == "full":
             self._open(branch, is_first)
+
+    def _like(self, value: Value, ref: Ref) -> Ref:
+        """A struct takes the names of its fields from the first branch."""
+        child = ref.input.child if ref.input else None
+        if not (child and self.scope.recorder.has_structs and isinstance(ref.target, Value)):
+            return ref
+        fields = fields_of(Ref(None, value))
+        return Ref(
+            ref.input,
+            with_fields(child, Ref(None, ref.target), fields, child.line).target,
+            ref.assumed,
+        )
 
     def _open(self, branch: Binding, is_first: bool) -> None:
         opening = branch.opening(set(), self.scope.line)

@@ -3,10 +3,13 @@
 from dataclasses import replace
 
 from ..catalog import STAR, Chance, Shape
-from ..causes import MISMATCHED_COLUMNS, UNKNOWN_COLUMNS, UNSUPPORTED
+from ..causes import MISMATCHED_COLUMNS, SAME_BUT_FOR_CASE, UNKNOWN_COLUMNS, UNSUPPORTED
+from ..dialects import minds_case
 from ..outline.model import Assignment, Definition, Statement
+from ..script.families import family
 from .bindings import guess, passes_surely
-from .fields import fields_of
+from .fields import declared_fields, fields_of, is_map, with_fields
+from .frame import Frame
 from .graph import Output, Recorder, Ref, Scope, StarReading, Value
 from .positions import align
 from .queries import Queries
@@ -67,12 +70,27 @@ class Writer:
             return Queries(self.recorder).result(query)
         frame = Queries(self.recorder).frame(query)
         self.shape = self.recorder.catalog.shape(self.target, self.recorder.script.file)
-        for assignment in assignments:
+        for assignment in (self._own_part(frame, assignment) for assignment in assignments):
             seen = replace(frame, aliases={})
             if assignment.inserts:
                 seen = replace(seen, bindings=frame.bindings[1:], merged={}, joins_using={})
             self._place(frame.scope, bind_items(seen, assignment.items), assignment)
         return frame.scope
+
+    def _own_part(self, frame: Frame, assignment: Assignment) -> Assignment:
+        """Leave out what MySQL's `UPDATE a, b SET x = ...` gives to a column of the other table."""
+        if family(self.recorder.script.dialect) != "mysql" or self.statement.action != "update":
+            return assignment
+        kept = Assignment([], by_name=True)
+        for name, item in zip(assignment.columns, assignment.items, strict=True):
+            owners = [b.input.relation for b in frame.bindings if name in b.index]
+            if self.shape.others or self.target in owners or not any(owners):
+                kept.columns += (name,)
+                kept.items.append(item)
+            else:
+                reason = f"{name} is set in {max(owners)}, but is not qualified with its table"
+                self.recorder.gap(self.statement.line, UNSUPPORTED, reason, max(owners))
+        return kept
 
     def _create(self, scope: Scope | None) -> None:
         recorder, definition = self.recorder, self.statement.definition or Definition()
@@ -142,21 +160,18 @@ class Writer:
         columns = statement.columns
         if columns:
             columns += tuple(name for name in statement.dynamic_partitions if name not in columns)
-        if columns or not statement.constants or self._has_order():
+        if columns or not statement.constants or self.shape.has_order:
             by_name = statement.by_name or self.recorder.script.appends
             self._place(scope, outputs, Assignment([], columns, by_name))
         for name, constant in statement.static_partitions.items():
             self._assign(scope, scope.projection(name, constant, statement.line), name)
-
-    def _has_order(self) -> bool:
-        return self.shape.others <= Chance.SLIM and not self.shape.guessed
 
     def _place(self, scope: Scope, outputs: list[Output], assignment: Assignment) -> None:
         """Write `outputs` to the columns of an existing relation."""
         statement, shape = self.statement, self.shape
         if assignment.columns:
             self._by_position(scope, outputs, assignment.columns)
-        elif assignment.by_name and self._has_order() and not self.recorder.script.appends:
+        elif assignment.by_name and self.shape.has_order and not self.recorder.script.appends:
             named = {output.name: output for output in outputs}
             for name in list(shape.columns):
                 if name in named:
@@ -165,7 +180,7 @@ class Writer:
                     self._assign(scope, guess(scope, name), name)
         elif assignment.by_name:
             self._by_own_names(scope, outputs)
-        elif self._has_order():
+        elif self.shape.has_order:
             names = [name for name in shape.columns if name not in statement.static_partitions]
             self._by_position(scope, outputs, tuple(names), exact=False)
         else:
@@ -205,6 +220,7 @@ class Writer:
                 name = f"{name or 'column'}_{position}"
                 while name in named:
                     name += "_"
+                self._warn_of_namesake(output, name)
             taken.add(name)
             self._assign(scope, scope.value(output), name, assumed)
         if not scope.openings:
@@ -221,6 +237,14 @@ class Writer:
         for name in list(self.shape.seen):
             fill(name)
 
+    def _warn_of_namesake(self, output: Output, name: str) -> None:
+        """No table has one name twice, so the two differ by case."""
+        statement, script = self.statement, self.recorder.script
+        is_stored = statement.action == "create" and (script.is_model or statement.kind != "query")
+        if output.name and is_stored and minds_case(script.dialect) and not script.is_bi:
+            reason = f"two columns are called {output.name}; the second is listed as {name}"
+            self.recorder.gap(statement.line, SAME_BUT_FOR_CASE, reason)
+
     def _has(self, name: str) -> None:
         shape = self.shape
         if name not in shape.seen:
@@ -231,12 +255,23 @@ class Writer:
     def _assign(self, scope: Scope, value: Value, name: str, assumed: bool = False) -> None:
         column = f"{self.target}.{name}"
         self._has(name)
+        if self.recorder.has_structs:
+            value = self._fitted(scope, value, name)
         self.written.append((value, name))
         self.recorder.rows["assigns"].append((scope.id, value.id, column))
         if assumed:
             self.recorder.add("assumed_write", value.id, column)
-        if self.recorder.has_structs and (fields := fields_of(Ref(None, value))):
-            self.shape.fields[name] = fields
+
+    def _fitted(self, scope: Scope, value: Value, name: str) -> Value:
+        """Return a value with the fields that its column has, and note those of a new column."""
+        shape, dialect = self.shape, self.recorder.script.dialect
+        wanted = shape.fields.get(name) or declared_fields(shape.columns.get(name, ""), dialect)
+        ref = with_fields(scope, Ref(None, value), wanted, self.statement.line)
+        if fields := fields_of(ref):
+            shape.fields[name] = fields
+        if is_map(ref):
+            shape.maps.append(name)
+        return ref.target if isinstance(ref.target, Value) else value
 
     def _record_constraints(self, definition: Definition) -> None:
         recorder, target = self.recorder, self.target

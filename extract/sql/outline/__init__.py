@@ -35,6 +35,7 @@ def outline(sql: str, dialect: str, is_model: bool) -> Outline:
             made = _give_up(context, found, f"this form of {found.tree.key.upper()} is not known")
         for statement in (*context.side_effects, *made):
             statement.tables, statement.routine = list(context.tables), found.routine
+            statement.calls, statement.spellings = list(context.calls), list(context.spellings)
             statements.append(statement)
         if made:
             made[0].problems = context.problems[earlier:]
@@ -84,6 +85,9 @@ def _query(context: Context, found: Parsed) -> Statement:
         is_temp = into.args.get("temporary")
         name = definitions.temp_name(context, into.this) if is_temp else context.relation(into.this)
         statement.target, statement.kind = name, "temp" if is_temp or name[0] == "#" else "table"
+    elif found.is_scalar:
+        statement.target, statement.kind = f"{found.routine}()", "function"
+        statement.columns = found.returned_columns or ("value",)
     elif found.returns:
         statement.target, statement.kind = found.routine, "view"
         statement.columns = found.returned_columns

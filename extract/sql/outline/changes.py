@@ -1,7 +1,10 @@
 """INSERT, UPDATE, DELETE and MERGE."""
 
+from collections import defaultdict
+
 from sqlglot import exp
 
+from ..script.families import family
 from .context import Context, Unsupported, alias_columns, children, lower_names
 from .expressions import expression, items
 from .listings import listings
@@ -22,6 +25,8 @@ from .predicates import predicate
 from .queries import query, with_ctes
 from .sources import sources
 
+MAX_ASSIGNED_NODES = 5000
+
 
 def change(context: Context, node: exp.Expr, line: int) -> list[Statement]:
     """Return the statements that `node` amounts to."""
@@ -33,7 +38,37 @@ def change(context: Context, node: exp.Expr, line: int) -> list[Statement]:
             _insert(context, node, line),
             *([_changed(context, upsert, line)] if upsert else []),
         ]
-    return [_changed(context, node, line)]
+    return [_changed(context, single, line) for single in _single_changes(context, node)]
+
+
+def _single_changes(context: Context, node: exp.Expr) -> list[exp.Expr]:
+    """Spell MySQL's UPDATE or DELETE of several tables as one for each."""
+    if family(context.dialect) != "mysql" or isinstance(node, exp.Merge):
+        return [node]
+    if isinstance(node, exp.Update) and not node.this.args.get("joins"):
+        _assign_in_turn(node.expressions)
+        return [node]
+    key = "tables" if isinstance(node, exp.Delete) else "expressions"
+    by_table = defaultdict(list)
+    for entry in children(node, key):
+        column = entry.find(exp.Column)
+        by_table[column.table if column else entry.name].append(entry)
+    singles = [node.copy() for _ in by_table]
+    for single, entries in zip(singles, by_table.values(), strict=True):
+        single.set(key, [entry.copy() for entry in entries])
+    return singles or [node]
+
+
+def _assign_in_turn(entries: list[exp.Expr]) -> None:
+    """In MySQL an entry of a SET list reads the new values of those before it."""
+    assigned: dict[str, exp.Expr] = {}
+    for entry in (entry for entry in entries if isinstance(entry, exp.EQ)):
+        for column in list(entry.expression.find_all(exp.Column)):
+            if column.name.lower() in assigned and column.parent_select is None:
+                column.replace(exp.paren(assigned[column.name.lower()]))
+                if sum(1 for _ in entry.walk()) > MAX_ASSIGNED_NODES:
+                    raise Unsupported("the entries of a SET list build on each other too often")
+        assigned[entry.this.name.lower()] = entry.expression
 
 
 def returning(context: Context, node: exp.Expr) -> Query:
@@ -113,7 +148,8 @@ def _upsert(context: Context, node: exp.Insert) -> exp.Update | None:
         this=table, expressions=conflict.expressions, where=conflict.args.get("where")
     )
     update.set("with_", ctes.copy() if (ctes := node.args.get("with_")) else None)
-    update.meta["like_target"] = not listed
+    read = [column for column in update.find_all(exp.Column) if column.table.lower() == new.lower()]
+    update.meta["proposed"] = tuple(sorted(set(lower_names(read))))
     return update
 
 
@@ -199,7 +235,7 @@ def _update_or_delete(context: Context, node: exp.Expr, statement: Statement) ->
         target = _find(own, owner or wanted) or own[0]
         further = [*own, *further]
     further[0].role = "from"
-    further[-1].like_target = bool(node.meta_get("like_target"))
+    further[-1].proposed = node.meta_get("proposed")
     renamed = _mark_target(context, statement, target)
     select = Select(statement.line, further, listings=listings(context, node))
     if node.expressions:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from ...facts import Cause
-from ..dialects import name_rules
+from ..dialects import exact_name, minds_case, name_rules
 from ..printing import printed, printer
 from .model import Problem, Query, Statement
 
@@ -54,6 +54,8 @@ class Context:
         # The CTEs in sight, innermost last. One that is still being outlined has no query yet.
         self.ctes: list[tuple[str, Query | None]] = []
         self.tables: dict[str, None] = {}
+        self.calls: dict[str, None] = {}
+        self.spellings: dict[tuple[str, str], None] = {}
         self.windows: dict[str, exp.Expr] = {}
         # The statements that a WITH clause runs on the side.
         self.side_effects: list[Statement] = []
@@ -81,7 +83,18 @@ class Context:
         self.problems.append(Problem(line, cause, reason))
 
     def relation(self, table: exp.Expr) -> str:
-        return self.qualified(self.parts(table))
+        name = self.qualified(self.parts(table))
+        self.note_spelling(name, table)
+        return name
+
+    def note_spelling(self, name: str, table: exp.Expr) -> None:
+        table = table.this if isinstance(table, exp.Schema) else table
+        if not (minds_case(self.dialect) and isinstance(table, exp.Table)) or "{" in name:
+            return
+        parts = [table.args["db"], table.this] if table.db else [table.this]
+        if all(isinstance(part, exp.Identifier) for part in parts):
+            exact = (exact_name(self.dialect, part.name, part.quoted) for part in parts)
+            self.spellings[name, ".".join(exact)] = None
 
     def qualified(self, written: list[str]) -> str:
         """Return the name of a stored relation, with what USE has said."""

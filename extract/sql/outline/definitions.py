@@ -1,7 +1,10 @@
 """CREATE, ALTER, DROP and the statements that load or empty a table."""
 
+from collections import Counter
+
 from sqlglot import exp
 
+from ..causes import SAME_BUT_FOR_CASE
 from .changes import returning
 from .context import Context, children, lower_names
 from .expressions import bare, expression
@@ -35,6 +38,9 @@ def create(context: Context, node: exp.Create, line: int) -> list[Statement]:
     definition = statement.definition = Definition()
     for entry in [*entries, *properties]:
         _define(context, definition, entry)
+    names = Counter(entry.name.lower() for entry in entries if isinstance(entry, exp.ColumnDef))
+    for column in (column for column, count in names.items() if count > 1):
+        context.problem(line, SAME_BUT_FOR_CASE, f"two columns are called {column}")
     if clone := node.args.get("clone"):
         statement.query = _copy_of(context, clone.this, line)
     elif rows := node.expression:

@@ -37,7 +37,7 @@ _DATE_PARTS = re.compile(
 
 
 @cache
-def _is_ordinary(kind: type[exp.Expr]) -> bool:
+def _is_ordinary(kind: type) -> bool:
     """Say whether such a node only combines its arguments, as most do."""
     return not issubclass(kind, _SPECIAL)
 
@@ -140,7 +140,8 @@ def items(context: Context, node: exp.Expr) -> list[Item | Star]:
         name, node = node.alias.lower(), node.this
     if isinstance(node, exp.Column) and isinstance(node.this, exp.Identifier):
         return [Item(expression(context, node), name or node.name.lower())]
-    if name and _is_ordinary(type(node)):
+    kind: type = type(node)
+    if name and _is_ordinary(kind):
         outliner = Outliner(context, node, context.line(node))
         return [Item(outliner.finish(), name, outliner.repeats)]
     if isinstance(node, exp.Aliases):
@@ -230,11 +231,11 @@ class Outliner:
         visited: dict[int, exp.Expr] = {}
         while pending:
             node, usage = pending.pop()
-            kind = type(node)
+            kind: type = type(node)
             if kind in _LEAVES or id(node) in visited:
                 continue
             visited[id(node)] = node
-            if kind is exp.Column and type(node.args["this"]) is not exp.Star:
+            if type(node) is exp.Column and type(node.args["this"]) is not exp.Star:
                 self._column(node, usage)
             elif _is_ordinary(kind):
                 pending += reversed(argument_usages(node, usage))
@@ -302,6 +303,7 @@ class Outliner:
     def _unknown_function(self, node: exp.Anonymous) -> None:
         name = node.name.lower()
         self.expr.multiplies |= bool(ROW_MAKING_NAMES.fullmatch(name))
+        self._note_call(node, name)
         first = next(iter(node.expressions), None)
         if (
             self.context.dialect == "clickhouse"
@@ -315,6 +317,15 @@ class Outliner:
             and _DATE_PARTS.fullmatch(first.name.lower())
         ):
             first.replace(exp.var(first.name))
+
+    def _note_call(self, node: exp.Anonymous, name: str) -> None:
+        owner = node.parent.this if isinstance(node.parent, exp.Dot) else node
+        if owner is not node and not owner.find(exp.Column, exp.Func, exp.Query):
+            schema = re.sub(r'["`\[\]]', "", self.context.sql(owner, copy=True))
+            name = f"{schema.lower()}.{name}"
+        if name not in self.expr.calls:
+            self.expr.calls += (name,)
+            self.context.calls[name] = None
 
     def _dictionary(self, call: exp.Anonymous, dictionary: exp.Expr) -> None:
         """Spell ClickHouse's `dictGet(d, 'a', key)` with a subquery on `d`."""

@@ -60,6 +60,12 @@ def array_element(context: Context, node: exp.Expr) -> Source:
 
 def generated_columns(context: Context, entry: exp.Expr) -> list[Item | Star]:
     """Return the columns of a select list's `posexplode(a)` or `stack(...) AS (x, y)`."""
+    if isinstance(entry, exp.QueryTransform):
+        names = lower_names(children(entry.args.get("schema") or exp.Null())) or ("key", "value")
+        script = _derived("TRANSFORM_ROW", *entry.expressions)
+        made = [Item(expression(context, script.copy()), name) for name in names]
+        made[0].expr.multiplies = True
+        return list(made)
     call = entry.this if isinstance(entry, exp.Aliases) else entry
     if not isinstance(call, (exp.Explode, exp.Stack)) or context.dialect in ("duckdb", "postgres"):
         return []
@@ -140,6 +146,8 @@ def _unnest(context: Context, call: exp.Unnest, alias: str, names: tuple[str, ..
     default = "unnest" if context.dialect == "duckdb" else alias
     columns = _named([expression(context, value) for value in values], names, (default,))
     function = Function(columns, arguments)
+    if len(names) > len(arrays):
+        function.positional, function.width = expression(context, _element(sides[0])), len(names)
     if len(arrays) == 1 and (context.dialect == "bigquery" or not names):
         function.row = expression(context, _element(arrays[0]))
         function.maybe_scalar = bool(names or alias)
@@ -233,7 +241,12 @@ def _other(
             [expression(context, value.copy()) for _ in range(count)], names, known or ()
         )
         row = None if names or known == () else expression(context, call.copy())
-        return Function(columns, arguments, row, maybe_scalar=bool(known))
+        function = Function(columns, arguments, row, maybe_scalar=bool(known))
+        if isinstance(call, exp.Inline):
+            element = expression(context, _element(call.this))
+            function.row, function.positional = (None, element) if names else (element, None)
+            function.width = len(names)
+        return function
     columns = [Item(expression(context, _opaque(call, given)), column) for column in names]
     is_record = bool(re.fullmatch(r"jsonb?_(to|populate)_record|json_tuple|parse_url_tuple", name))
     function = Function(

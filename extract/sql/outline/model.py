@@ -25,6 +25,8 @@ class Usage(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     aggregate: str = ""
     # The operand is an argument of an unknown macro, so it may not be a column at all.
     guessed: bool = False
+    # A part of the operand is chosen by a key or an index that comes from a column.
+    keyed: bool = False
 
 
 WHOLE = Usage(keeps_fields=True)
@@ -79,6 +81,8 @@ class Expr(Node):
     multiplies: bool = False
     # The PARTITION BY keys, when the expression is ROW_NUMBER().
     partition: list[Expr] | None = None
+    # The functions that it calls and that are not built in.
+    calls: tuple[str, ...] = ()
 
 
 class Item(Node):
@@ -141,6 +145,9 @@ class Function(Node):
     row: Expr | None = None
     # `row` has more columns only if it is known to be a struct.
     maybe_scalar: bool = False
+    # A row whose fields, if they are known, take the place of the first `width` columns.
+    positional: Expr | None = None
+    width: int = 0
     # The function's name, when it is not built in.
     name: str = ""
 
@@ -162,8 +169,8 @@ class Source(Node):
     using: tuple[str, ...] = ()
     natural: bool = False
     lateral: bool = False
-    # Its columns have the names of those that the statement writes, as `excluded` has.
-    like_target: bool = False
+    # It is an upsert's new rows, and these of their columns are read.
+    proposed: tuple[str, ...] | None = None
     detail: str = ""
 
 
@@ -239,7 +246,7 @@ class Statement(Node):
     action: str
     # "" for a bare query, which is yet to be named, and for one that writes nothing.
     target: str = ""
-    # table, view, temp or query; "" when it writes nothing.
+    # table, view, temp, query or function; "" when it writes nothing.
     kind: str = "table"
     query: Query | None = None
     columns: tuple[str, ...] = ()
@@ -254,6 +261,9 @@ class Statement(Node):
     definition: Definition | None = None
     # Every stored relation that it reads, and each table function, with "()" after its name.
     tables: list[str] = []
+    calls: list[str] = []
+    # Where case can tell relations apart: the name of each, and the same in its exact case.
+    spellings: list[tuple[str, str]] = []
     problems: list[Problem] = []
     # The procedure that a bare query is in.
     routine: str = ""

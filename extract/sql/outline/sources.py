@@ -112,6 +112,8 @@ def _source(context: Context, node: exp.Expr, line: int) -> Source:
     elif _is_named(node, inner):
         parts = context.parts(node if isinstance(node, exp.Table) else inner)
         alias, body = alias or parts[-1], _table(context, parts, line)
+        if isinstance(body, Table) and body.stored:
+            context.note_spelling(body.name, node)
     else:
         return table_function(context, node, line)
     # DuckDB needs no LATERAL keyword.

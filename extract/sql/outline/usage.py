@@ -3,11 +3,14 @@
 import re
 from functools import cache
 from itertools import repeat
+from typing import Any
 
+from msgspec.structs import replace
 from sqlglot import exp
 
 from ...inputs import UNKNOWN_MACRO
 from ..templates import BRANCHES, ELEMENT
+from .context import children
 from .model import Usage
 
 # The arguments that reach the result with their fields in place. Arrays count as their elements.
@@ -33,11 +36,14 @@ _HANDS_ON: dict[type, tuple[str, ...]] = {
     exp.Lead: ("this", "default"),
     exp.Limit: ("this",),
     exp.Order: ("this",),
+    exp.ToMap: ("this",),
     exp.ParseJSON: ("this",),
     exp.Window: ("this",),
 }
 _JSON_READS = (exp.JSONExtract, exp.JSONExtractScalar, exp.JSONBExtract, exp.JSONBExtractScalar)
-_KEY_READS = (exp.Dot, exp.StructExtract, exp.Bracket, *_JSON_READS)
+_KEY_READS = (exp.Dot, exp.StructExtract, exp.Bracket, exp.GetExtract, *_JSON_READS)
+_MAPS = (exp.Map, exp.VarMap)
+_BUILDS_OBJECT = re.compile(r"jsonb?_build_object")
 _NOT_CALLS = (exp.Connector, exp.Case, exp.If)
 _JSON_TYPES = {exp.DType[name] for name in ("JSON", "JSONB", "VARIANT", "OBJECT", "SUPER")}
 # Aggregates that sqlglot parses as unknown functions.
@@ -50,12 +56,13 @@ _AGGREGATES = re.compile(
 def function_name(node: exp.Func) -> str:
     if isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
         return node.name.lower()
-    return _class_name(type(node))
+    kind: type = type(node)
+    return _class_name(kind)
 
 
 @cache
-def _class_name(kind: type[exp.Func]) -> str:
-    return kind.sql_name().lower()
+def _class_name(kind: Any) -> str:
+    return kind.sql_name().lower() if issubclass(kind, exp.Func) else ""
 
 
 def aggregate_name(node: exp.Expr) -> str:
@@ -93,7 +100,7 @@ def _key_read(node: exp.Expr) -> str | None:
         return f"{key.name.lower()}." if isinstance(key, (exp.Identifier, exp.Literal)) else None
     if isinstance(node, exp.Bracket) and len(node.expressions) == 1:
         key = node.expressions[0]
-    elif not isinstance(node, _JSON_READS) or node.expressions:
+    elif not isinstance(node, (*_JSON_READS, exp.GetExtract)) or node.expressions:
         return None
     if isinstance(key, exp.JSONPath):
         steps = key.expressions
@@ -110,6 +117,26 @@ def _key_read(node: exp.Expr) -> str | None:
     return None
 
 
+def _has_varying_key(node: exp.Expr) -> bool:
+    if not isinstance(node, _KEY_READS) or isinstance(node, exp.Dot):
+        return False
+    keys = (part for part in node.iter_expressions() if part.arg_key != "this")
+    return any(key.find(exp.Column) for key in keys)
+
+
+def _pairs(node: exp.Expr) -> list[tuple[str, exp.Expr]]:
+    """Return the entries of a map or JSON object that is built from constant keys."""
+    if isinstance(node, exp.Anonymous) and _BUILDS_OBJECT.fullmatch(node.name.lower()):
+        keys, values = node.expressions[::2], node.expressions[1::2]
+    elif isinstance(node, _MAPS) and all(isinstance(a, exp.Array) for a in node.iter_expressions()):
+        keys, values = (children(node.args.get(key) or exp.Null()) for key in ("keys", "values"))
+    else:
+        return []
+    if len(keys) != len(values) or not all(key.is_string for key in keys):
+        return []
+    return [(key.name.lower(), value) for key, value in zip(keys, values, strict=True)]
+
+
 def _hands_on(node: exp.Expr) -> tuple[str, ...]:
     if isinstance(node, exp.Anonymous) and node.name in (BRANCHES, ELEMENT):
         return ("expressions",)
@@ -119,20 +146,20 @@ def _hands_on(node: exp.Expr) -> tuple[str, ...]:
 
 
 @cache
-def _plain_name(kind: type[exp.Expr]) -> str | None:
+def _plain_name(kind: Any) -> str | None:
     """Return the function of a node that uses all its arguments alike; "" for an operator."""
     special = (exp.Anonymous, exp.AggFunc, exp.List, exp.Struct, exp.JSONObject, exp.Cast)
-    if kind in _HANDS_ON or issubclass(kind, (*special, *_KEY_READS)):
+    if kind in _HANDS_ON or issubclass(kind, (*special, *_KEY_READS, *_MAPS)):
         return None
-    return (
-        _class_name(kind) if issubclass(kind, exp.Func) and not issubclass(kind, _NOT_CALLS) else ""
-    )
+    call: type = kind
+    return "" if issubclass(kind, _NOT_CALLS) else _class_name(call)
 
 
 def argument_usages(node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]]:
     """Return the arguments of `node`, each with how it is used when `node` is used as `usage`."""
     functions, aggregate, guessed = usage.functions, usage.aggregate, usage.guessed
-    if (name := _plain_name(type(node))) is not None:
+    kind: type = type(node)
+    if (name := _plain_name(kind)) is not None:
         functions = (*functions, name) if name and name not in functions else functions
         alike = Usage("", usage.writes, False, functions, aggregate, guessed)
         return list(zip(node.iter_expressions(), repeat(alike)))
@@ -154,10 +181,17 @@ def argument_usages(node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]
                 (entry.expression if name and is_pair else entry, filled if name else other)
             )
         return entries
+    if usage.keeps_fields and not usage.reads and (pairs := _pairs(node)):
+        return [
+            (value, Usage("", f"{usage.writes}{name}.", True, functions, aggregate, guessed))
+            for name, value in pairs
+        ]
     key = _key_read(node)
     whole = _hands_on(node) if key is None else ("this",)
+    keyed = key is None and _has_varying_key(node)
     if not whole:
-        return [(argument, other) for argument in arguments]
+        chosen = replace(other, keyed=True) if keyed else other
+        return [(part, chosen if part.arg_key == "this" else other) for part in arguments]
     reads = (key or "") + usage.reads
-    kept = Usage(reads, usage.writes, usage.keeps_fields, functions, aggregate, guessed)
+    kept = Usage(reads, usage.writes, usage.keeps_fields, functions, aggregate, guessed, keyed)
     return [(argument, kept if argument.arg_key in whole else other) for argument in arguments]

@@ -1,13 +1,15 @@
 """Walks the blocks and control flow of a script, and yields the plain statements in them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from . import sqlmesh
 from .boundaries import semicolon, unmarked_end
+from .dynamic import executed
 from .families import family
 from .lexer import lex
-from .results import FUNCTION_BODY, PAST_LIMIT, Unparsed
-from .routines import Routine, read_header
+from .results import FUNCTION_BODY, PAST_LIMIT, Unparsed, known_at_run_time
+from .routines import Routine, read_header, sole_value, unused_parameters, writes
 from .tokens import (
     Kind,
     Token,
@@ -15,6 +17,7 @@ from .tokens import (
     at,
     find,
     holds,
+    items,
     keywords,
     match,
     name_at,
@@ -48,6 +51,8 @@ class Statement:
     piece: Piece
     variables: frozenset[str]
     routine: Routine
+    # It was held as text, so a placeholder in it may stand for anything.
+    is_dynamic: bool = False
 
 
 @dataclass
@@ -77,8 +82,17 @@ def _own_names(routine: Routine, kin: str) -> set[str]:
     return names
 
 
-def _writes(tokens: Tokens) -> bool:
-    return holds(tokens, ("INSERT", "UPDATE", "DELETE", "MERGE"))
+def _if_reading(routine: Routine, tokens: Tokens, start: int) -> str:
+    """Return a scalar function's id if the body at `start` may read a table."""
+    selects = False
+    for index in range(start, len(tokens)):
+        word = tokens[index].word
+        if tokens[index].kind is Kind.BATCH or match(tokens, "CREATE OR|FUNCTION|PROCEDURE", index):
+            break
+        if word == "EXECUTE" or (word == "FROM" and selects):
+            return f"{routine.name}()"
+        selects = word == "SELECT" or (selects and word != ";")
+    return ""
 
 
 def _changed_row_column(tokens: Tokens) -> str:
@@ -89,6 +103,19 @@ def _changed_row_column(tokens: Tokens) -> str:
     return ""
 
 
+def _bound_variables(tokens: Tokens) -> tuple[tuple[str, ...], Tokens]:
+    """Return the variables that an EXECUTE fills, and the values that it passes to its text."""
+    into, using = find(tokens, "INTO"), find(tokens, "USING|,")
+    if into:
+        targets = tokens[skip(tokens, "INTO STRICT?", into) : find(tokens, "USING", into)]
+        using = find(tokens, "USING")
+        filled = [variable_at(target, 0) for target in items(targets)]
+    else:
+        outputs = (index for index, token in enumerate(tokens) if token.word in ("OUT", "OUTPUT"))
+        filled = [variable_at(tokens, index - 1) for index in outputs]
+    return tuple(filled), tokens[using:] if using else []
+
+
 class _Walker:
     def __init__(self, tokens: Tokens, dialect: str, outer: list[_Block]) -> None:
         self.tokens = tokens
@@ -97,7 +124,7 @@ class _Walker:
         self.blocks = list(outer)
         self.floor = len(outer)
         self.index = 0
-        self.variables = Variables(self.kin)
+        self.variables = Variables(dialect)
 
     def walk(self) -> Found:
         while self.index < len(self.tokens):
@@ -136,6 +163,7 @@ class _Walker:
         elif outer.kind in ("PACKAGE", "TYPE"):
             routine.name = f"{outer.name}.{routine.name}"
         self.index = routine.end
+        self.variables.texts.forget()
         block = _Block(routine, _own_names(routine, self.kin))
         if not routine.is_sql:
             reason = f"{routine.name} is not written in SQL (its language is {routine.language})"
@@ -143,14 +171,30 @@ class _Walker:
             self.index = self.index if routine.quoted_body else semicolon(tokens, self.index)
             return
         if routine.returns_value and (routine.has_body or routine.quoted_body):
+            quoted = routine.quoted_body
+            body = lex(string_value(quoted), self.dialect, quoted.line)[0] if quoted else tokens
+            start = 0 if quoted else self.index
+            if found := sole_value(routine, body, start, self.kin):
+                self.index = self.index if quoted else found[1]
+                yield from self._scalar_function(block, found[0])
+                return
             reason = f"the value that {routine.name} returns is not traced through its body"
-            yield Unparsed(routine.line, FUNCTION_BODY, reason)
+            yield Unparsed(routine.line, FUNCTION_BODY, reason, _if_reading(routine, body, start))
         if routine.quoted_body:
             yield from self._quoted(routine.quoted_body, block)
         elif routine.has_body:
             yield from self._open_body(block)
         else:
             self.index = semicolon(tokens, self.index)
+
+    def _scalar_function(self, block: _Block, query: Tokens) -> Found:
+        routine = block.routine
+        if unused := unused_parameters(routine, query):
+            reason = f"{routine.name} does not use {unused[0]}, but its calls are traced to it"
+            yield Unparsed(routine.line, FUNCTION_BODY, reason)
+        self.blocks.append(block)
+        yield self._place(Piece(query, returns=True))
+        self.blocks.pop()
 
     def _open_body(self, block: _Block) -> Found:
         routine, tokens = block.routine, self.tokens
@@ -179,7 +223,7 @@ class _Walker:
         yield from gaps
         routine = block.routine
         is_block = match(tokens, "BEGIN|DECLARE|<") or routine.language == "plpgsql"
-        if routine.returns_value and not is_block and not _writes(tokens):
+        if routine.returns_value and not is_block and not writes(tokens):
             return
         block.begun = True
         found = list(_Walker(tokens, self.dialect, [*self.blocks, block]).walk())
@@ -198,7 +242,8 @@ class _Walker:
         names = tuple(variable_at(tokens, i) for i in range(start + 1, source, 2))
         self.blocks[-1].names.update(names)
         source = skip(tokens, "_ CURSOR FOR", source + 1)
-        yield from map(self._place, self.variables.loop(names, tokens[source:body]))
+        for piece in self.variables.loop(names, tokens[source:body]):
+            yield from self._run(piece)
         self.index = body + 1
 
     def _control(self) -> int:
@@ -315,15 +360,42 @@ class _Walker:
         last = match(self.tokens, "; END", self.index) and routine.language != "plpgsql"
         is_result = whole_body or tokens[0].word == "RETURN" or (last and self.kin == "postgres")
         for piece in pieces:
-            only_reads = is_query(piece.tokens) and not piece.sets and not _writes(piece.tokens)
+            only_reads = is_query(piece.tokens) and not piece.sets and not writes(piece.tokens)
             piece.returns |= bool(only_reads and routine.returns_rows and is_result)
             if not (only_reads and routine.returns_value):
-                yield self._place(piece)
+                yield from self._run(piece)
         if routine.kind != "PROCEDURE" and (change := _changed_row_column(tokens)):
             reason = f"the value that a trigger gives to {change} is not followed"
             yield Unparsed(tokens[0].line, FUNCTION_BODY, reason, name_at(routine.subject, 0))
         if whole_body and self.kin != "tsql":
             self.blocks.pop()
+
+    def _run(self, piece: Piece) -> Found:
+        """Yield a statement or, if it runs a text that is spelled out, the statements in that."""
+        tokens, routine = piece.tokens, self.blocks[-1].routine
+        value = executed(tokens, self.kin)
+        texts = self.variables.texts.run(value) if value else []
+        if not texts or not all(text.line for text in texts):
+            yield self._place(piece)
+        if not texts:
+            return
+        sets, inputs = _bound_variables(tokens)
+        takes_data = self.variables.texts.holds_data(inputs)
+        for text in (text for text in texts if text.line):
+            if text.holds_data or takes_data:
+                yield known_at_run_time(text.line, "a value that a query gives to this SQL")
+            inner, gaps = lex(text.within(routine.name), self.dialect, text.line)
+            yield from gaps
+            # The text sees none of the routine's variables.
+            for found in _Walker(inner, self.dialect, [_Block(routine)]).walk():
+                if isinstance(found, Unparsed):
+                    yield found
+                    continue
+                if is_query(found.piece.tokens):
+                    found.piece.sets = found.piece.sets or piece.sets or sets
+                    found.piece.returns |= piece.returns
+                yield replace(found, is_dynamic=True)
+        self.variables.fill(sets)
 
     def _place(self, piece: Piece) -> Statement:
         names = frozenset(name for block in self.blocks for name in block.names)
@@ -334,4 +406,7 @@ class _Walker:
 def statements(text: str, dialect: str) -> Found:
     tokens, gaps = lex(text, dialect)
     yield from gaps
+    if sqlmesh.is_sqlmesh(tokens):
+        tokens, gaps = sqlmesh.plain_script(text, dialect)
+        yield from gaps
     yield from _Walker(tokens, dialect, [_Block(Routine())]).walk()

@@ -47,6 +47,8 @@ class Parsed:
     routine: str = ""
     # The statement is a query whose rows the routine returns.
     returns: bool = False
+    # The routine returns the query's one value, not its rows.
+    is_scalar: bool = False
     returned_columns: tuple[str, ...] = ()
     # The variables that take the query's columns, by position, in lower case and without a
     # sign. A record or a cursor takes them all.
@@ -60,8 +62,13 @@ class Unparsed:
     line: int
     cause: Cause
     reason: str
-    # The lower-case dotted name of the relation that it appears to write.
+    # The lower-case dotted name of the relation that it appears to write, or `name()` for a scalar
+    # function that reads tables.
     target: str = ""
+
+
+def known_at_run_time(line: int, what: str, target: str = "") -> Unparsed:
+    return Unparsed(line, DYNAMIC, f"{what} is known only at run time", target)
 
 
 class NotFollowed(Exception):

@@ -211,6 +211,14 @@ def _prepare(tokens: Tokens, dialect: str) -> Rewritten:
     return [tokens[end:]] if end else []
 
 
+def _update(tokens: Tokens, dialect: str) -> Rewritten:
+    """In Teradata's `UPDATE t FROM u SET`, sqlglot takes SET for an alias unless there is one."""
+    sets = find(tokens, "SET") if match(tokens, "UPDATE <name> FROM") else None
+    if not (sets and any(match(tokens, "FROM|, <name> SET", index) for index in range(sets))):
+        return None
+    return [sql("% AS % %", tokens[:sets], tokens[sets - 1 : sets], tokens[sets:])]
+
+
 def _table(tokens: Tokens, dialect: str) -> Rewritten:
     return [sql("SELECT * FROM %", tokens[1:])]
 
@@ -239,6 +247,7 @@ _BY_FIRST_WORD: dict[str, Callable[[Tokens, str], Rewritten]] = {
     "SP_RENAME": _execute,
     "TABLE": _table,
     "UNLOAD": _export,
+    "UPDATE": _update,
     "UPSERT": _replace,
     "USE": _use,
 }

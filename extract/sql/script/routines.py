@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from .boundaries import semicolon
 from .tokens import (
     Token,
     Tokens,
     at,
     find,
+    holds,
     inside,
     items,
     keywords,
@@ -15,7 +17,9 @@ from .tokens import (
     name_end,
     outermost,
     skip,
+    sql,
     string_value,
+    unwrapped,
 )
 
 _KINDS = keywords("PROCEDURE PROC FUNCTION TRIGGER PACKAGE TASK EVENT MACRO PIPE RULE ALERT")
@@ -157,3 +161,41 @@ def read_header(tokens: Tokens, start: int, kin: str) -> Routine | None:
             break
     routine.returns_value &= not routine.returns_rows
     return routine
+
+
+def writes(tokens: Tokens) -> bool:
+    return holds(tokens, ("INSERT", "UPDATE", "DELETE", "MERGE"))
+
+
+def sole_value(routine: Routine, tokens: Tokens, start: int, kin: str) -> tuple[Tokens, int] | None:
+    """Return the body at `start` as a query, and its end, if all it does is return one value."""
+    begun = match(tokens, "BEGIN ATOMIC?", start)
+    first = begun or start
+    end = after = semicolon(tokens, first)
+    if begun:
+        end = find(tokens, "END", first) or end
+        after = match(tokens, ";? END", end)
+        if not after or not (match(tokens, "RETURN", first) or tokens[first - 1].word == "ATOMIC"):
+            return None
+        after = skip(tokens, "<name> ;|$", after)
+    elif (
+        kin in ("tsql", "oracle")
+        or match(tokens, "DECLARE|<", first)
+        or routine.language == "plpgsql"
+        or at(tokens, first - 1).word == "IS"
+    ):
+        return None
+    value = tokens[skip(tokens, "RETURN", first) : end]
+    value = unwrapped(value[: find(value, "OPTIONS (")])
+    if not value or writes(value) or (routine.quoted_body and not match(tokens, ";* $", after)):
+        return None
+    return value if match(value, "SELECT|WITH") else sql("SELECT %", value), after
+
+
+def unused_parameters(routine: Routine, body: Tokens) -> list[str]:
+    used = {name_at([token], 0) for token in body}
+    return [
+        name
+        for number, name in enumerate(routine.parameters, 1)
+        if used.isdisjoint((name, f"${number}")) and name not in routine.columns
+    ]

@@ -11,7 +11,7 @@ from .kinds import dynamically_written_name, is_dynamic, is_harmless, written_na
 from .placeholders import drop_clauses, fill, restore_values
 from .repairs import repairs
 from .results import (
-    DYNAMIC,
+    FUNCTION_BODY,
     PAST_LIMIT,
     SYNTAX,
     TEMPLATE,
@@ -19,9 +19,10 @@ from .results import (
     NotFollowed,
     Parsed,
     Unparsed,
+    known_at_run_time,
 )
 from .rewrites import rewrite, without_traps
-from .tokens import Kind, Tokens, name_at, render
+from .tokens import Kind, Token, Tokens, holds, match, name_at, render
 from .trees import parse_tree
 from .tsql import (
     name_table_variables,
@@ -126,8 +127,7 @@ def _results(
     piece, routine = statement.piece, statement.routine
     line = next((token.line for token in tokens if token.line), routine.line)
     if is_dynamic(tokens, family(dialect)):
-        reason = "the SQL that runs here is known only at run time"
-        yield Unparsed(line, DYNAMIC, reason, dynamically_written_name(tokens))
+        yield known_at_run_time(line, "the SQL that runs here", dynamically_written_name(tokens))
         return
     try:
         trees = _trees(tokens, dialect, line)
@@ -150,6 +150,7 @@ def _results(
             variables=statement.variables,
             routine=routine.name,
             returns=piece.returns,
+            is_scalar=piece.returns and routine.returns_value,
             returned_columns=routine.columns if piece.returns else (),
             sets=piece.sets,
         )
@@ -169,9 +170,51 @@ def _without_semicolons(
 
 
 def parse_statement(statement: Statement, dialect: str) -> Iterator[Parsed | Unparsed]:
-    tokens = statement.piece.tokens
+    tokens, routine = statement.piece.tokens, statement.routine
     if not tokens:
         return
+    results = _parse(statement, dialect)
+    if statement.is_dynamic and any(map(_is_unknown, tokens)):
+        yield from _partly_known(tokens, list(results), routine.line)
+        return
+    for found in results:
+        if isinstance(found, Unparsed) and statement.piece.returns and routine.returns_value:
+            reason = f"the value that {routine.name} returns is not traced: {found.reason}"
+            target = f"{routine.name}()" if holds(tokens, ("FROM",)) else ""
+            found = Unparsed(routine.line, FUNCTION_BODY, reason, target)
+        yield found
+
+
+def _is_unknown(token: Token) -> bool:
+    return token.kind in (Kind.PLACEHOLDER, Kind.QUOTED) and "{" in token.text
+
+
+def _partly_known(
+    tokens: Tokens, results: list[Parsed | Unparsed], line: int
+) -> Iterator[Parsed | Unparsed]:
+    """Keep what says something of a table that is named in full. The rest is one gap."""
+    is_open = any(map(_is_unknown, tokens[:2])) and tokens[0].word not in ("ANALYZE", "VACUUM")
+    if not (results or is_open or match(tokens, "ALTER TABLE <name> <name> $")):
+        return
+    target = written_name(tokens)
+    line = next((token.line for token in tokens if token.line), line)
+    kept = [
+        found
+        for found in results
+        if isinstance(found, Parsed) and not isinstance(found.tree, exp.Alter)
+        if any("{" not in exp.table_name(table) for table in _stored_tables(found.tree))
+    ]
+    yield known_at_run_time(line, "part of this SQL", target if kept or "{" not in target else "")
+    yield from kept
+
+
+def _stored_tables(tree: exp.Expr) -> Iterator[exp.Table]:
+    ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+    return (t for t in tree.find_all(exp.Table) if t.name and (t.db or t.name.lower() not in ctes))
+
+
+def _parse(statement: Statement, dialect: str) -> Iterator[Parsed | Unparsed]:
+    tokens = statement.piece.tokens
     if family(dialect) != "tsql":
         yield from _results(tokens, statement, dialect, may_split=True)
         return

@@ -201,6 +201,12 @@ def inside(tokens: Tokens, start: int) -> Tokens:
     return tokens[start + 1 : group_end(tokens, start) - 1]
 
 
+def unwrapped(tokens: Tokens) -> Tokens:
+    if at(tokens, 0).word == "(" and group_end(tokens, 0) == len(tokens):
+        return tokens[1:-1]
+    return tokens
+
+
 def listed(parts: Sequence[Tokens]) -> Tokens:
     return [token for part in parts for token in (*words(","), *part)][1:]
 

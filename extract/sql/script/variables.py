@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from .dynamic import Texts
+from .families import family
 from .tokens import (
-    Kind,
     Tokens,
     at,
     find,
-    group_end,
-    holds,
     inside,
     items,
     listed,
@@ -17,6 +16,7 @@ from .tokens import (
     name_end,
     skip,
     sql,
+    unwrapped,
     variable_at,
 )
 
@@ -46,22 +46,17 @@ def _is_assignment(tokens: Tokens, in_block: bool) -> bool:
     return target > 0 and bool(match(tokens, ":=|=|[" if in_block else ":=", target))
 
 
-def _unwrapped(tokens: Tokens) -> Tokens:
-    if at(tokens, 0).word == "(" and group_end(tokens, 0) == len(tokens):
-        return tokens[1:-1]
-    return tokens
-
-
 class Variables:
     """Follows the variables of one script or routine body."""
 
-    def __init__(self, kin: str) -> None:
-        self.kin = kin
+    def __init__(self, dialect: str) -> None:
+        self.kin = family(dialect)
         self.known: set[str] = set()
         self.declared: list[str] = []
         # Those whose value may come from a table.
         self.loaded: set[str] = set()
         self.cursors: dict[str, Tokens] = {}
+        self.texts = Texts(dialect, self.loaded)
 
     def take_declared(self) -> list[str]:
         declared, self.declared = self.declared, []
@@ -95,18 +90,30 @@ class Variables:
             yield self._without_targets(tokens, in_block)
 
     def loop(self, names: tuple[str, ...], source: Tokens) -> Iterator[Piece]:
-        source = _unwrapped(source)
+        source = unwrapped(source)
         if is_query(source) or match(source, "EXECUTE|INSERT|UPDATE|DELETE"):
             yield self._load(source, names)
         elif query := self.cursors.get(variable_at(source, 0)):
             yield self._load(query, names)
 
     def _load(self, query: Tokens, names: tuple[str, ...]) -> Piece:
-        self.loaded.update(names)
+        self.fill(names)
         return Piece(query, names)
 
+    def fill(self, names: tuple[str, ...]) -> None:
+        """Note that a query gives these variables their values."""
+        self.loaded.update(names)
+        for name in names:
+            self.texts.assign(name, [])
+
+    def _note_text(self, name: str, assignment: Tokens, sign: int) -> None:
+        is_local = name in self.known or (assignment[0].word[:1] == "@" and self.kin != "tsql")
+        appended = assignment[:2] if assignment[sign - 1].word == "+" else []
+        # A parameter also has the value that the caller gave it.
+        self.texts.assign(name, [*appended, *assignment[sign + 1 :]] if is_local else [])
+
     def _cursor(self, name: str, query: Tokens) -> Iterator[Piece]:
-        query = _unwrapped(query[: find(query, "FOR UPDATE|READ")])
+        query = unwrapped(query[: find(query, "FOR UPDATE|READ")])
         if is_query(query):
             self.cursors[name] = query
             yield Piece(query, (name,))
@@ -137,6 +144,7 @@ class Variables:
         self.known.update(names)
         if value := find(tokens, _ASSIGN):
             for name in names:
+                self._note_text(name, tokens, value)
                 yield from self._value((name,), tokens[value + 1 :])
 
     def _assign(self, tokens: Tokens) -> Iterator[Piece]:
@@ -148,29 +156,28 @@ class Variables:
         if at(value, 0).word == "CURSOR" and (query := find(value, "FOR")):
             yield from self._cursor(names[0], value[query + 1 :])
         else:
+            for name in names:
+                self._note_text(name, tokens, sign)
             yield from self._value(names, value)
 
     def _value(self, names: tuple[str, ...], value: Tokens) -> Iterator[Piece]:
-        bare = _unwrapped(value)
+        bare = unwrapped(value)
         if is_query(bare) and (bare[0].word != "(" or find(bare, "UNION|EXCEPT|INTERSECT")):
             self.cursors[names[0]] = bare  # Snowflake's RESULTSET
             yield self._load(bare, names)
         elif match(bare, "EXECUTE IMMEDIATE"):
             yield Piece(bare)
-        elif holds(value, ("SELECT",)) or self._mentions_loaded(value):
-            yield self._load(sql("SELECT %", bare if len(names) > 1 else value), names)
-
-    def _mentions_loaded(self, value: Tokens) -> bool:
-        names = (token.text.lstrip("@:$").lower() for token in value if token.kind is Kind.WORD)
-        return not self.loaded.isdisjoint(names)
+        elif self.texts.holds_data(value):
+            self.loaded.update(names)
+            yield Piece(sql("SELECT %", bare if len(names) > 1 else value), names)
 
     def _return(self, tokens: Tokens) -> Iterator[Piece]:
         if match(tokens, "RETURN QUERY"):
-            yield Piece(_unwrapped(tokens[2:]), returns=True)
+            yield Piece(unwrapped(tokens[2:]), returns=True)
         elif match(tokens, "RETURN TABLE ( _ )") and variable_at(tokens, 3) in self.cursors:
             yield Piece(self.cursors[variable_at(tokens, 3)], returns=True)
         elif is_query(tokens[1:]):
-            yield Piece(_unwrapped(tokens[1:]))
+            yield Piece(unwrapped(tokens[1:]))
 
     def _without_targets(self, tokens: Tokens, in_block: bool) -> Piece:
         """Take INTO variable and @variable = ... out of a statement."""
@@ -208,7 +215,8 @@ class Variables:
             end = name_end(tokens, end + 1)
         start = into - 2 if match(tokens, "BULK COLLECT", max(into - 2, 0)) else into
         rest = tokens[:start] + tokens[end:]
-        return self._load(rest, tuple(names)) if selects else Piece(rest)
+        self.fill(tuple(names))
+        return Piece(rest, tuple(names) if selects else ())
 
     def _select_assignments(self, tokens: Tokens, verb: int) -> Piece:
         first = skip(tokens, "TOP ()|_ PERCENT?", skip(tokens, "SELECT DISTINCT?", verb))
@@ -218,4 +226,10 @@ class Variables:
         outputs = items(tokens[first:end])
         values = [output[skip(output, f"_ {_COMPOUND} =") :] for output in outputs]
         names = tuple(variable_at(output, 0) for output in outputs)
-        return self._load(sql("% % %", tokens[:first], listed(values), tokens[end:]), names)
+        query = sql("% % %", tokens[:first], listed(values), tokens[end:])
+        if end < len(tokens):
+            return self._load(query, names)
+        for name, output, value in zip(names, outputs, values, strict=True):
+            self._note_text(name, output, len(output) - len(value) - 1)
+        self.loaded.update(names)
+        return Piece(query, names)
