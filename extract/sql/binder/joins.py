@@ -75,7 +75,7 @@ def _bindings(frame: Frame, source: Source, role: str) -> list[Binding]:
     if isinstance(body, Function) and body.name and (view := recorder.resolve(f"{body.name}()")):
         binding = _stored(frame, view, role, source)
         binding.rename([column.name for column in body.columns], source.line)
-        if body.arguments:
+        if body.arguments and body.arguments.operands:
             reason = f"the columns given to {body.name}() are traced to its rows, not its values"
             recorder.gap(source.line, OPAQUE_FUNCTION, reason)
     elif isinstance(body, Function):
