@@ -1,0 +1,1 @@
+select id, colour, size from raw_extras
