@@ -7,6 +7,7 @@ import click
 
 from ..changes.results import Affected, Change, Diff, Unknown
 from ..changes.words import summary
+from ..changes.words.contrast import around_difference
 from ..changes.words.markdown import comment
 from ..project import Project
 from ..text import brief
@@ -17,18 +18,23 @@ from .common import (
     heading,
     json_option,
     note,
+    paragraph,
     say,
+    say_more,
     show_gaps,
     showing_progress,
 )
 
 MAX_LISTED = 25
-MAX_CHANGES = 100
+MAX_REACHED = 10
+MAX_CHANGES = 40
 # Of one side of one change.
 MAX_LINES = 8
 # More columns than this, added to one relation or removed from it, are listed by name alone.
 MAX_SPELLED_OUT = 5
+# In characters.
 MAX_VALUE = 160
+MAX_NAMES = 240
 _COLOURS = {"breaking": "red", "unknown": "yellow", "changed": "yellow", "unchanged": "green"}
 
 
@@ -77,9 +83,9 @@ def diff(
 
 def _show(found: Diff, everything: bool) -> None:
     word, why = summary.verdict(found)
-    say(f"{word}: {why}", bold=True, fg=_COLOURS[found.verdict])
-    for title, is_breaking in (("Breaking", True), ("Changes", False)):
-        if changes := [change for change in found.changes if change.breaking == is_breaking]:
+    paragraph(f"{word}: {why}", 0, bold=True, fg=_COLOURS[found.verdict])
+    for title in ("Breaking", "Changes", "Added"):
+        if changes := [change for change in found.changes if _section(change) == title]:
             heading(title, len(changes))
             show_changes(changes, everything)
     if found.terms:
@@ -116,23 +122,29 @@ def _show(found: Diff, everything: bool) -> None:
         heading("To build")
         say(f"  dbt build --select {shlex.quote(found.select)}")
     show_gaps("Gaps that could hide more", found.gaps, everything)
-    say(f"\nCompared {summary.sides(found)}. {summary.coverage(found)}", dim=True)
+    say()
+    paragraph(f"Compared {summary.sides(found)}. {summary.coverage(found)}", 0, dim=True)
+
+
+def _section(change: Change) -> str:
+    return "Breaking" if change.breaking else "Added" if change.change == "added" else "Changes"
 
 
 def show_changes(changes: list[Change], everything: bool) -> None:
-    shown = 0
+    shown, left = 0, len(changes)
     for (_, kind), run in groupby(changes, key=lambda c: (c.relation, c.change)):
         listed = list(run)
         if shown >= MAX_CHANGES and not everything:
-            say("  and more; --all lists them", dim=True)
+            say_more(left)
             return
+        left -= len(listed)
         first = listed[0]
         is_many = len(listed) > MAX_SPELLED_OUT or (first.with_relation and first.column)
         is_brief = kind in ("added", "removed") and is_many and not everything
         if is_brief and len({(*change.readers, *change.missing) for change in listed}) == 1:
             relation, what, names = summary.together(listed)
-            say(f"  {relation}  {what}  {first.file or ''}".rstrip())
-            say(f"      {', '.join(names)}")
+            paragraph(f"{relation}  {what}  {first.file or ''}")
+            paragraph(brief(", ".join(names), limit=MAX_NAMES), 6)
             _show_readers(first, everything)
             listed = []
         for change in listed:
@@ -141,21 +153,19 @@ def show_changes(changes: list[Change], everything: bool) -> None:
 
 
 def _show_change(change: Change, everything: bool) -> None:
-    say(
-        f"  {change.name}  {summary.title(change)}"
-        + f"  {change.file}:{change.line}" * bool(change.file)
-    )
-    is_list = change.change == "rows" and "\n" in f"{change.was}{change.now}"
-    was, now = _pair(change.was, change.now, everything or is_list)
+    line = f":{change.line}" * (change.change != "removed")
+    place = f"  {change.file}{line}" if change.file else ""
+    paragraph(f"{change.name}  {summary.title(change)}{place}")
+    was, now = _pair(change.was, change.now, everything)
     sides = ("was", was, change.was_english), ("now", now, change.now_english)
     for label, sql, english in sides if change.change != "renamed" else ():
         lines = (sql or "").splitlines()
         rows = [(" " * len(label) if at else label, line) for at, line in enumerate(lines)]
         cut_columns(rows, MAX_LINES, everything, indent=6)
         if english:
-            say(f"           {english}")
+            paragraph(english, 11)
     if change.note:
-        say(f"      {change.note}", dim=True)
+        paragraph(change.note, 6, dim=True)
     _show_readers(change, everything)
 
 
@@ -174,10 +184,10 @@ def show_unknown(unknown: list[Unknown], everything: bool) -> None:
 
 
 def _pair(was: str | None, now: str | None, is_whole: bool) -> tuple[str | None, str | None]:
-    return (was, now) if is_whole else summary.around_difference(was, now)
+    return (was, now) if is_whole else around_difference(was, now)
 
 
 def _list(title: str, nodes: list[Affected], everything: bool) -> None:
     if nodes:
         heading(title, len(nodes))
-        cut_columns([(node.name,) for node in nodes], MAX_LISTED, everything)
+        cut_columns([(node.name,) for node in nodes], MAX_REACHED, everything)

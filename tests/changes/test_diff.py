@@ -7,7 +7,7 @@ import pytest
 from changes.repositories import by_relation, commit, edit, git, konstruct
 from changes.shop import SHOP, replaced
 from konstruct import KonstructError, Project
-from konstruct.changes.words.summary import around_difference
+from konstruct.changes.words.contrast import around_difference
 from support import write
 
 ORDERS, SCHEMA = "models/stg_orders.sql", "models/schema.yml"
@@ -125,6 +125,8 @@ def test_seeds_incremental_branches_and_yaml(shop):
         ("models/statuses.sql", "select", "{{ config(materialized='view') }} select"),
         (SCHEMA, "[paid, open]", "[paid]"),
         (SCHEMA, "each order", "every order"),
+        (SCHEMA, "name: ledger\n", "name: ledger\n    config: {contract: {enforced: true}}\n"),
+        (SCHEMA, "exposures:", "sources: [{name: crm, tables: [{name: leads}]}]\nexposures:"),
         (SCHEMA, "ref('spending')", "ref('statuses')"),
         (SCHEMA, "data_tests: [unique]", "tests:\n          - unique"),
     )
@@ -134,6 +136,8 @@ def test_seeds_incremental_branches_and_yaml(shop):
     assert {(s.name, s.setting, s.was, s.now) for s in diff.settings} == {
         ("ledger", "unique_key", "order_id", None),
         ("ledger", "meta.owner", None, "finance"),
+        ("ledger", "contract", None, '{"enforced": true}'),
+        ("leads", "", None, "source"),
         ("statuses", "materialized", "table", "view"),
         ("stg_orders", "description", "One row for each order.", "One row for every order."),
         (
@@ -243,9 +247,12 @@ def test_a_bad_ref_or_folder_is_a_clear_error(committed, tmp_path):
         Project(write(tmp_path, {"a.sql": "select 1"})).diff()
 
 
-def test_long_texts_are_shown_around_their_difference():
-    was, now = (f"{'a' * 200}{middle}{'z' * 60}" for middle in ("1", "22"))
+def test_long_clauses_are_shown_around_their_difference():
+    keys = " ".join(["key_column,"] * 20)
+    was = f"GROUP BY {keys} one, {keys} last\nWHERE a"
+    now = f"FROM b\nGROUP BY {keys} two, {keys} last"
+    kept = " ".join(["key_column,"] * 5)
     assert around_difference(was, now) == (
-        f"... {'a' * 50}1{'z' * 60}",
-        f"... {'a' * 50}22{'z' * 60}",
+        f"GROUP BY ... {kept} one, {kept} ...\nWHERE a",
+        f"FROM b\nGROUP BY ... {kept} two, {kept} ...",
     )

@@ -20,6 +20,12 @@ DIAMOND = ", ".join(
 DIAMOND = f"with d0 as (select id, amount as x from orders), {DIAMOND} select x from d25"
 
 
+def ring(order):
+    """Eight readings, of which the query says exactly the same."""
+    tests = " and ".join(f"r{n}.referrer = r{(n + 1) % 8}.id" for n in sorted(order, reverse=True))
+    return f"select count(*) as x from {', '.join(f'customers r{n}' for n in order)} where {tests}"
+
+
 def where(test):
     return f"select id from orders where {test}"
 
@@ -119,6 +125,11 @@ REFACTORS = {
         "select o.id as x from orders o order by o.id",
         "with t as (select id as x from orders) select * from t order by 1",
     ),
+    "alike_readings": (ring(range(8)), ring([3, 0, 6, 1, 7, 5, 2, 4])),
+    "unread_cte_added": (value("id"), f"with n as (select 1 {NOTES} where id > 1) {value('id')}"),
+    "unread_cte_removed": (f"with n as (from notes where body > '') {value('id')}", value("id")),
+    "between": (where("amount between 1 and 2"), where("amount >= 1 and 2 >= amount")),
+    "negated_comparison": (where("not amount >= id"), where("amount < id")),
     "diamond": (DIAMOND, DIAMOND.replace("a.id < b.id", "b.id > a.id")),
 }
 
@@ -211,6 +222,11 @@ CHANGES = {
         "select a.id from customers a join customers b on a.tier = b.tier",
         "select a.id, b.name from customers a join customers b on a.tier = b.tier",
         "added name",
+    ),
+    "total_of_one_reading": (
+        "select count(*) as n from orders a join orders b on a.day = b.day",
+        "select count(*) as n, max(b.amount) as x from orders a join orders b on a.day = b.day",
+        "added x",
     ),
     "window_added": (
         where("id > 1"),

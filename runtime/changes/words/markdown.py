@@ -8,6 +8,7 @@ from itertools import groupby
 from ...text import counted
 from ..results import Affected, Change, Diff
 from . import summary
+from .contrast import around_difference
 
 # GitHub refuses a comment of more than 65,536 characters.
 MAX_SECTION = 9000
@@ -18,13 +19,15 @@ MAX_SELECT = 8000
 def comment(diff: Diff) -> str:
     word, why = summary.verdict(diff)
     broken = summary.broken(diff)
+    # What is cut from a long comment is what matters least.
+    changes = sorted(diff.changes, key=lambda change: change.change == "added")
     blocks = [
         f"### {word}: {why}",
         _cut([*map(_broken, broken), *_missing(diff.changes)]),
         _folded(
             "Could not be compared", [f"- {_code(u.name)}: {_code(u.reason)}" for u in diff.unknown]
         ),
-        _folded("Changes", list(_changes(diff.changes)), len(diff.changes), limit=3 * MAX_SECTION),
+        _folded("Changes", list(_changes(changes)), len(changes), limit=3 * MAX_SECTION),
         _folded(
             "Business terms",
             [f"- {_code(t.name)}, {summary.term(t)}" for t in diff.terms],
@@ -119,7 +122,7 @@ def _changes(changes: list[Change]) -> Iterator[str]:
                 continue
             pair = change.was, change.now
             is_long = any(len(sql or "") > MAX_SQL for sql in pair)
-            sides = zip("-+", summary.around_difference(*pair) if is_long else pair, strict=True)
+            sides = zip("-+", around_difference(*pair) if is_long else pair, strict=True)
             lines = [f"{sign} {line}" for sign, sql in sides for line in _short(sql).splitlines()]
             english = (("Was", change.was_english), ("Now", change.now_english))
             said = "".join(f"\n{label}: {_code(text)}\n" for label, text in english if text)
@@ -135,7 +138,7 @@ def _short(sql: str | None) -> str:
 def _setting(diff: Diff, at: int) -> str:
     change = diff.settings[at]
     values = " → ".join(
-        _code(value) for value in summary.around_difference(change.was, change.now) if value
+        _code(value) for value in around_difference(change.was, change.now) if value
     )
     return (
         f"- {_code(change.name)}: {_code(summary.setting(change))}"

@@ -5,26 +5,6 @@ from collections import Counter
 from ...text import counted
 from ..results import NOT_SHOWN, Change, ChangedTerm, Diff, SettingChange
 
-# How much of what two long texts share is kept on each side of their difference.
-CONTEXT = 50
-
-
-def _shared(one: str, other: str) -> int:
-    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
-
-
-def around_difference(was: str | None, now: str | None) -> tuple[str | None, str | None]:
-    """Leave out most of the start and the end that two texts share, where that is long."""
-    if not was or not now or was == now:
-        return was, now
-    start = _shared(was, now)
-    end = _shared(was[start:][::-1], now[start:][::-1])
-    start, end = (shared - CONTEXT if shared > 2 * CONTEXT else 0 for shared in (start, end))
-    before, after = "... " * bool(start), " ..." * bool(end)
-    was, now = (f"{before}{text[start : len(text) - end]}{after}" for text in (was, now))
-    return was, now
-
 
 def verdict(diff: Diff) -> tuple[str, str]:
     """Return the verdict in a word or two, and what it rests on."""
