@@ -31,8 +31,6 @@ def copy(folder):
 
 def interpreter(name):
     """Return the Python that has the oracle, or None."""
-    if name == "dbt" and (program := shutil.which("dbt")):
-        return str(Path(program).resolve().with_name("python"))
     return os.environ.get(f"{name.upper()}_PYTHON")
 
 

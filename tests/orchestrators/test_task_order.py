@@ -25,7 +25,7 @@ with DAG("another"):
     PostgresOperator(task_id="read", sql="CREATE TABLE another AS SELECT a FROM ordered")
 with DAG("unsure"):
     write, read = pair("unsure")
-    write >> gate() >> read
+    write >> gate.override(task_id="gate")() >> read
 """
 
 

@@ -1,7 +1,7 @@
 """Evaluates snippets, for the tests of the evaluator."""
 
 from konstruct.extract.facts import Facts
-from konstruct.extract.python.evaluator import MAX_STEPS, Evaluator
+from konstruct.extract.python.evaluator import Evaluator
 from konstruct.extract.python.files import Files
 from konstruct.extract.python.text import shown
 from konstruct.extract.python.values import options
@@ -13,7 +13,7 @@ def evaluated(root, code, others=None, file="main.py"):
     """Return the variables that `code` leaves, and the line and reason of each gap."""
     write(root, {file: code} | (others or {}))
     ev = Evaluator(Files(Workspace(root), Facts()))
-    with ev.guarded(MAX_STEPS):
+    with ev.guarded():
         ev.load(file)
     return ev.modules[file].scope.names, [(place.line, reason) for place, _, reason in ev.gaps]
 

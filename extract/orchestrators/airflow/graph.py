@@ -310,6 +310,9 @@ def _report_unknown(airflow: Airflow, *ends: Any) -> None:
     if any(isinstance(end, Dag) for end in ends):  # Airflow 1's `dag >> task`.
         return
     name = next((end.name for end in ends if isinstance(end, Unknown) and end.name), "something")
+    if name in ("override", "expand", "expand_kwargs"):
+        path = next(end.path for end in ends if isinstance(end, Unknown) and end.name)
+        name = re.findall(r"\w*(?=\.(?:override|partial|expand))|$", path)[0] or name
     survey.gap(causes.UNKNOWN_TASKS, f"`{name}` is ordered like a task, but its code is not known")
     known = [task.dag for end in ends if isinstance(end, Linkable) for task in end.roots()]
     if dag := next(filter(None, known), airflow.dag):
