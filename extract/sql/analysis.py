@@ -13,9 +13,9 @@ from .binder.graph import Recorder, StarReading, id_prefix
 from .binder.statements import Writer, star_warning
 from .catalog import Catalog
 from .causes import UNKNOWN_COLUMNS
-from .functions import Functions
-from .heads import Heads, Placed, outlining, unpacked
-from .isolation import (
+from .linking.functions import Functions
+from .linking.heads import Heads, Placed, outlining, unpacked
+from .linking.isolation import (
     BYTES_PER_MILLISECOND,
     Effects,
     Task,
@@ -25,8 +25,8 @@ from .isolation import (
     shape_of,
     task_for,
 )
-from .naming import Names
-from .ordering import Unit, waves
+from .linking.naming import Names
+from .linking.ordering import Unit, waves
 from .outline.model import Problem
 from .script.results import FUNCTION_BODY
 

@@ -39,6 +39,10 @@ SAME_BUT_FOR_CASE = Cause(
     "Names that differ only by case",
     "They are taken to be one. If they are two, rename one; if not, spell them alike.",
 )
+ALIKE_READINGS = Cause(
+    "Readings of a relation that cannot be told apart",
+    "Lineage is whole, but writing them in another order may show as a change.",
+)
 THROUGH_VARIABLE = Cause(
     "Values that pass through a variable",
     "Lineage stops at the variable. Put its query in the statement to have it followed.",

@@ -143,6 +143,6 @@ def test_a_new_version_of_konstruct_reuses_nothing(tmp_path, monkeypatch):
     project.build()
     for module in ("build", "freshness"):
         monkeypatch.setattr(f"konstruct.{module}.code_version", lambda: "newer")
-    monkeypatch.setattr("konstruct.extract.sql.heads.outline", lambda *_: 1 / 0)
+    monkeypatch.setattr("konstruct.extract.sql.linking.heads.outline", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         project.trace("v.a")

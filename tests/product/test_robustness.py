@@ -103,7 +103,7 @@ def test_a_dead_worker_is_an_error_that_leaves_the_last_outputs(edited, monkeypa
     monkeypatch.setattr("konstruct.extract.workers.PARALLEL_FROM", 0)
     monkeypatch.setattr("konstruct.extract.workers._WORTH_SENDING", 0)
     monkeypatch.setattr("konstruct.extract.workers.cores", lambda: 2)
-    monkeypatch.setattr("konstruct.extract.sql.heads.outline", lambda *_: os._exit(1))
+    monkeypatch.setattr("konstruct.extract.sql.linking.heads.outline", lambda *_: os._exit(1))
     with pytest.raises(KonstructError, match="worker process died"):
         Project(edited).build()
     assert outputs(edited) == before

@@ -56,3 +56,9 @@ def test_case_gives_the_expected_edges_and_gaps(built, number):
     reasons = [re.sub(r"_n\d+", "", gap[2]) for gap in gaps[f"query_n{number}.sql"]]
     assert all(any(warning in reason for reason in reasons) for warning in warnings), reasons
     assert all(any(warning in reason for warning in warnings) for reason in reasons), reasons
+
+
+def test_a_filter_or_a_join_goes_to_every_column(built):
+    number = next(n for n, case in enumerate(CASES) if "a rename is a modify" in case[0])
+    found = [(edge[1], edge[3]) for edge in built[0][number] if edge[4] in ("filter", "join")]
+    assert sorted(found) == sorted((source, target) for source in "aay" for target in "axz")

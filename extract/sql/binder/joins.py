@@ -5,23 +5,20 @@ from functools import partial
 
 from msgspec import structs
 
-from ...inputs import UNKNOWN_MACRO
 from ..catalog import STAR, Chance
 from ..causes import (
     MISMATCHED_COLUMNS,
     OPAQUE_FUNCTION,
     SAME_BUT_FOR_CASE,
     UNKNOWN_COLUMNS,
-    UNKNOWN_FIELDS,
 )
 from ..outline.model import Function, Joined, Name, Source, Table, Usage
 from ..templates import placeholder
 from .bindings import Binding
-from .expressions import clause, condition, project
-from .fields import field_of, fields_of, is_map
+from .expressions import clause, condition
 from .frame import Frame, Import
 from .graph import Input, Opening, Output, Ref, Scope
-from .stars import struct_columns
+from .table_functions import bind_function
 
 
 def bind_from(frame: Frame, sources: list[Source], optional: frozenset[str] = frozenset()) -> None:
@@ -80,7 +77,7 @@ def _bindings(frame: Frame, source: Source, role: str) -> list[Binding]:
             recorder.gap(source.line, OPAQUE_FUNCTION, reason)
     elif isinstance(body, Function):
         binding = Binding(
-            scope.nest(_function(frame, body, source), role, source.line), source.alias
+            scope.nest(bind_function(frame, body, source), role, source.line), source.alias
         )
     elif not isinstance(body, Table):
         child = frame.bind_query(body, frame if source.lateral else frame.outer, frame.ctes)
@@ -133,48 +130,6 @@ def _stored(frame: Frame, relation: str, role: str, source: Source) -> Binding:
     recorder.has_structs |= bool(added.shape.fields or added.shape.maps)
     recorder.add("scan", added.id, relation)
     return Binding(added, source.alias)
-
-
-def _function(frame: Frame, function: Function, source: Source) -> Scope:
-    recorder = frame.scope.recorder
-    scope = Scope(recorder, "function", source.alias, source.line)
-    inner = Frame(scope, frame, frame.ctes, frame.bind_query)
-    scope.outputs = _by_position(inner, function, source.line)
-    later = function.columns[len(scope.outputs) :]
-    scope.outputs += [Output(c.name, project(inner, c.expr, c.name)) for c in later]
-    if function.row:
-        row = Ref(None, project(inner, function.row, ""))
-        outputs, scope.openings = struct_columns(scope, row, source.line, function.maybe_scalar)
-        if function.maybe_scalar:
-            # The fields can be named, but the element is the only column.
-            fields = {output.name: output for output in outputs}
-            scope.guesses |= {name: scope.value(output) for name, output in fields.items()}
-            scope.chances |= dict.fromkeys(fields, Chance.SEEN)
-        else:
-            scope.outputs = [*outputs, *scope.outputs]
-    # An unknown macro has its gap already.
-    if function.name and not function.name.startswith(UNKNOWN_MACRO):
-        recorder.gap(source.line, OPAQUE_FUNCTION, f"{function.name}() is not followed")
-    return scope
-
-
-def _by_position(frame: Frame, function: Function, line: int) -> list[Output]:
-    """Return the columns of `UNNEST(rows) AS t(a, b)`, if the fields of its rows are known."""
-    if function.positional is None:
-        return []
-    scope, names = frame.scope, [column.name for column in function.columns[: function.width]]
-    row = Ref(None, project(frame, function.positional, ""))
-    if is_map(row):
-        return []
-    fields = list(fields_of(row) or ())
-    if len(fields) != len(names) or "" in fields or STAR in fields:
-        reason = f"{', '.join(names)} are unnested by position, and traced to the whole list"
-        scope.recorder.gap(line, UNKNOWN_FIELDS, reason)
-        return []
-    return [
-        Output(name, scope.passing(name, field_of(scope, row, (key,), line), line))
-        for name, key in zip(names, fields, strict=True)
-    ]
 
 
 def _bracketed(frame: Frame, joined: Joined, role: str, line: int) -> list[Binding]:

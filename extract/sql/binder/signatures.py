@@ -11,6 +11,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from ..canonical import Form, form, members, operands, spelled
+from ..causes import ALIKE_READINGS
 from .graph import Input, Recorder, Ref, Scope, Value
 
 # Past this many inputs that are said the same of, the rest are taken in the order written.
@@ -47,6 +48,9 @@ def record_signatures(recorder: Recorder, root: Scope, written: list[tuple[Value
         ranks = signer.rank(scope) if tied else signer.ranks[scope]
         for source in scope.inputs if scope in rereading else ():
             recorder.add("signature", source.id, f"{ranks[source]:05}")
+        if scope in signer.in_written_order:
+            reason = f"more than {MAX_TIES} readings are alike, and numbered in the order written"
+            recorder.gap(scope.line, ALIKE_READINGS, reason)
         tied.discard(scope)
         if tied:
             signer.hand_down(scope, ranks)
@@ -83,6 +87,7 @@ class _Signer:
         self.colours: dict[Input, str] = {}
         self.digests: dict[Value, str] = {}
         self.ranks: dict[Scope, Ranks] = {}
+        self.in_written_order: set[Scope] = set()
         self.conditions: defaultdict[Scope, list[Mention]] = defaultdict(list)
         for scope in order:
             self._describe(scope)
@@ -203,6 +208,9 @@ class _Signer:
         ranks = self._refine(self.ranks[scope], mentions)
         while tied := _first_tie(ranks):
             if len(tied) > MAX_TIES or tied[0].role == "branch":
+                # Readings that nothing is said of, or only the same, can swap to no effect.
+                if tied[0].role != "branch" and any(_ties_together(m, tied) for m in mentions):
+                    self.in_written_order.add(scope)
                 return _ranked({source: (rank, source.position) for source, rank in ranks.items()})
             # Setting each apart in turn, and keeping the least result, needs no permutations.
             trials = [
@@ -242,6 +250,10 @@ def _part(parts: list[str]) -> str:
 def _first_tie(ranks: Ranks) -> list[Input]:
     shared = [rank for rank, size in Counter(ranks.values()).items() if size > 1]
     return [source for source, rank in ranks.items() if rank == min(shared)] if shared else []
+
+
+def _ties_together(mention: Mention, tied: list[Input]) -> bool:
+    return len(_mentioned(mention.value, operands(mention.form)).intersection(tied)) > 1
 
 
 def _is_correlated(value: Value) -> bool:

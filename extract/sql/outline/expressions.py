@@ -6,6 +6,7 @@ from functools import cache
 from sqlglot import exp
 
 from ..causes import THROUGH_VARIABLE
+from ..script.families import family
 from ..templates import placeholder
 from .context import Context, Unsupported, children, lower_names
 from .model import WHOLE, Expr, Item, Name, Operand, Position, Star, Subquery, Usage
@@ -19,7 +20,7 @@ _OPERANDS = (
 )
 _SPECIAL = (
     *(exp.Window, exp.Dot, exp.Comprehension, exp.AggFunc, exp.List, exp.Anonymous, exp.Struct),
-    *(exp.DataType, exp.Aliases, exp.Apply, exp.Like, exp.ILike, *_OPERANDS, *_ROW_MAKERS),
+    *(exp.DataType, exp.Aliases, exp.Apply, exp.In, exp.Like, exp.ILike, *_OPERANDS, *_ROW_MAKERS),
 )
 _NOT_NAMED = (exp.Cast, exp.Binary)
 ROW_MAKING_NAMES = re.compile(
@@ -153,6 +154,8 @@ def items(context: Context, node: exp.Expr) -> list[Item | Star]:
     if not (name and isinstance(node, exp.Columns)) and (found := star(context, node)):
         return [found]
     name = name or _implied_name(node)
+    if not name and family(context.dialect) == "postgres":
+        name = _postgres_name(node)
     outliner = Outliner(context, node, context.line(node))
     expr = outliner.finish()
     if not name and context.rules.names_calls and (call := re.match(r"(\w+)\(", expr.template)):
@@ -174,6 +177,14 @@ def _implied_name(node: exp.Expr) -> str:
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
         return node.expression.name.lower()
     return node.name.lower() if isinstance(node, exp.Column) else ""
+
+
+def _postgres_name(node: exp.Expr) -> str:
+    if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select):
+        return "" if node.is_star else "".join(node.this.named_selects[:1]).lower()
+    if isinstance(node, exp.Case):
+        return _implied_name(node.args.get("default") or exp.Null()) or "case"
+    return ""
 
 
 def _name(context: Context, node: exp.Column, line: int) -> Name | None:
@@ -284,6 +295,8 @@ class Outliner:
             _inline_window(self.context, node)
         elif isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
             self._method_call(node)
+        elif isinstance(node, exp.In):
+            self._in_table(node)
         elif isinstance(node, exp.Comprehension):
             _hide_local_names(node)
         elif isinstance(node, exp.Func):
@@ -299,6 +312,17 @@ class Outliner:
                 _name_fields(node)
                 if usage.keeps_fields and not (usage.reads or usage.writes):
                     expr.fields = tuple(map(field_name, node.expressions))
+
+    def _in_table(self, node: exp.In) -> None:
+        """Spell `x IN t`, as SQLite and ClickHouse allow, with a subquery."""
+        field, context = node.args.get("field"), self.context
+        if not (isinstance(field, exp.Column) and context.dialect in ("sqlite", "clickhouse")):
+            return
+        is_cte = not field.table and any(name == field.name.lower() for name, _ in context.ctes)
+        if is_cte or context.dialect == "sqlite":
+            table = exp.Table(this=field.this, db=field.args.get("table"))
+            node.set("field", None)
+            node.set("query", exp.select("*").from_(table).subquery())
 
     def _unknown_function(self, node: exp.Anonymous) -> None:
         name = node.name.lower()
@@ -375,6 +399,8 @@ class Outliner:
         exists = isinstance(node.parent, exp.Exists)
         stand_in = exp.Select()
         node.replace(stand_in)
+        for select in node.find_all(exp.Select) if self.context.dialect == "bigquery" else ():
+            select.meta["is_operand"] = select is node or select.parent_select is None
         if node.args.get("kind") == "STRUCT" and not node.is_star:
             fields = [_as_field(entry) for entry in node.expressions]
             node.set("expressions", [exp.Struct(expressions=fields)])

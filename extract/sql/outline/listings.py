@@ -87,6 +87,8 @@ def _distinct(context: Context, distinct: exp.Distinct, order: exp.Expr | None) 
 
 def _limit(context: Context, node: exp.Expr) -> Listing:
     order, limit, offset = (node.args.get(key) for key in ("order", "limit", "offset"))
+    if not order and (sort := node.args.get("sort")):  # Hive's SORT BY
+        order = exp.Order(expressions=sort.expressions)
     line = context.line(limit or offset or node)
     holder = _selecting(order=order, limit=limit, offset=offset)
     count = limit and (limit.args.get("count") or limit.args.get("expression"))

@@ -140,8 +140,11 @@ def _select(context: Context, node: exp.Select) -> Select:
         select.sources = [_derived(pivoted(context, select.sources, pivot), pivot)]
     if match := args.get("match"):
         select.sources = [_derived(matched(context, select.sources, match), match)]
+    is_row = args.get("kind") == "VALUE" and not node.meta_get("is_operand")
     for entry in node.expressions:
-        if plain := plain_name(context, entry):
+        if is_row and not entry.is_star:  # BigQuery's SELECT AS VALUE
+            select.items.append(Star(of=expression(context, entry.unalias()), line=select.line))
+        elif plain := plain_name(context, entry):
             select.items.append(plain)
         else:
             select.items += generated_columns(context, entry) or items(context, entry)

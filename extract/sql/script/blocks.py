@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from . import sqlmesh
 from .boundaries import semicolon, unmarked_end
-from .dynamic import executed
+from .dynamic import bound_variables, executed
 from .families import family
 from .lexer import lex
 from .results import FUNCTION_BODY, PAST_LIMIT, Unparsed, known_at_run_time
-from .routines import Routine, read_header, sole_value, unused_parameters, writes
+from .routines import Routine, id_if_reading, read_header, sole_value, unused_parameters, writes
 from .tokens import (
     Kind,
     Token,
@@ -17,7 +17,6 @@ from .tokens import (
     at,
     find,
     holds,
-    items,
     keywords,
     match,
     name_at,
@@ -82,38 +81,12 @@ def _own_names(routine: Routine, kin: str) -> set[str]:
     return names
 
 
-def _if_reading(routine: Routine, tokens: Tokens, start: int) -> str:
-    """Return a scalar function's id if the body at `start` may read a table."""
-    selects = False
-    for index in range(start, len(tokens)):
-        word = tokens[index].word
-        if tokens[index].kind is Kind.BATCH or match(tokens, "CREATE OR|FUNCTION|PROCEDURE", index):
-            break
-        if word == "EXECUTE" or (word == "FROM" and selects):
-            return f"{routine.name}()"
-        selects = word == "SELECT" or (selects and word != ";")
-    return ""
-
-
 def _changed_row_column(tokens: Tokens) -> str:
     """Return `new.total` for `NEW.total := ...`, unless the value comes from no column."""
     end = match(tokens, "SET? NEW|:NEW . _ :=|=")
     if end and holds(tokens[end:], ("NEW", "OLD", ":NEW", ":OLD", "SELECT")):
         return variable_at(tokens, end - 4)
     return ""
-
-
-def _bound_variables(tokens: Tokens) -> tuple[tuple[str, ...], Tokens]:
-    """Return the variables that an EXECUTE fills, and the values that it passes to its text."""
-    into, using = find(tokens, "INTO"), find(tokens, "USING|,")
-    if into:
-        targets = tokens[skip(tokens, "INTO STRICT?", into) : find(tokens, "USING", into)]
-        using = find(tokens, "USING")
-        filled = [variable_at(target, 0) for target in items(targets)]
-    else:
-        outputs = (index for index, token in enumerate(tokens) if token.word in ("OUT", "OUTPUT"))
-        filled = [variable_at(tokens, index - 1) for index in outputs]
-    return tuple(filled), tokens[using:] if using else []
 
 
 class _Walker:
@@ -179,7 +152,7 @@ class _Walker:
                 yield from self._scalar_function(block, found[0])
                 return
             reason = f"the value that {routine.name} returns is not traced through its body"
-            yield Unparsed(routine.line, FUNCTION_BODY, reason, _if_reading(routine, body, start))
+            yield Unparsed(routine.line, FUNCTION_BODY, reason, id_if_reading(routine, body, start))
         if routine.quoted_body:
             yield from self._quoted(routine.quoted_body, block)
         elif routine.has_body:
@@ -379,7 +352,7 @@ class _Walker:
             yield self._place(piece)
         if not texts:
             return
-        sets, inputs = _bound_variables(tokens)
+        sets, inputs = bound_variables(tokens)
         takes_data = self.variables.texts.holds_data(inputs)
         for text in (text for text in texts if text.line):
             if text.holds_data or takes_data:

@@ -15,6 +15,7 @@ from .tokens import (
     keywords,
     listed,
     match,
+    name_at,
     name_end,
     outermost,
     render,
@@ -271,6 +272,16 @@ def _moved_rows(table: Tokens, rest: Tokens) -> list[Tokens] | None:
     return None
 
 
+def _refilled(table: Tokens, action: Tokens) -> Tokens:
+    """Say a change of type whose USING takes the values from elsewhere as an UPDATE."""
+    end, using = match(action, "ALTER COLUMN? _"), find(action, "USING")
+    if not (end and using and find(action, "TYPE")):
+        return []
+    column, value = action[end - 1 : end], action[using + 1 :]
+    is_cast = name_at(column, 0) in (name_at([token], 0) for token in value)
+    return [] if is_cast else sql("UPDATE % SET % = %", table, column, value)
+
+
 def plain_alter(tokens: Tokens, kind: int, dialect: str, kin: str) -> list[Tokens]:
     """Return one statement for each action of an ALTER that changes lineage."""
     start = skip(tokens, "IF? EXISTS? ONLY?", kind + 1)
@@ -281,6 +292,7 @@ def plain_alter(tokens: Tokens, kind: int, dialect: str, kin: str) -> list[Token
     rest = tokens[skip(tokens, "WITH CHECK|NOCHECK", skip(tokens, "ON CLUSTER _", end)) :]
     if (moved := _moved_rows(table, rest)) is not None:
         return moved
+    updates = [update for action in items(rest) if (update := _refilled(table, action))]
     actions: list[Tokens] = []
     verb: Tokens = []
     lists_columns = not match(rest, f"ADD|DROP {_NOT_ADDING_COLUMNS}")
@@ -296,4 +308,4 @@ def plain_alter(tokens: Tokens, kind: int, dialect: str, kin: str) -> list[Token
         actions += _plain_actions(action, dialect, kin)
     if kin in ("tsql", "oracle"):  # where ADD takes no COLUMN
         actions = [a[:1] + a[2:] if match(a, "ADD COLUMN") else a for a in actions]
-    return [sql("ALTER TABLE % %", table, action) for action in actions]
+    return [*(sql("ALTER TABLE % %", table, action) for action in actions), *updates]

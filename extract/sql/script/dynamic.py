@@ -72,6 +72,19 @@ def executed(tokens: Tokens, kin: str) -> Tokens:
     return tokens[1 : find(tokens, _AFTER_TEXT)] if kin in ("postgres", "") else []
 
 
+def bound_variables(tokens: Tokens) -> tuple[tuple[str, ...], Tokens]:
+    """Return the variables that an EXECUTE fills, and the values that it passes to its text."""
+    into, using = find(tokens, "INTO"), find(tokens, "USING|,")
+    if into:
+        targets = tokens[skip(tokens, "INTO STRICT?", into) : find(tokens, "USING", into)]
+        using = find(tokens, "USING")
+        filled = [variable_at(target, 0) for target in items(targets)]
+    else:
+        outputs = (index for index, token in enumerate(tokens) if token.word in ("OUT", "OUTPUT"))
+        filled = [variable_at(tokens, index - 1) for index in outputs]
+    return tuple(filled), tokens[using:] if using else []
+
+
 class Texts:
     """Follows the texts that variables are given."""
 

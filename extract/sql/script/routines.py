@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from .boundaries import semicolon
 from .tokens import (
+    Kind,
     Token,
     Tokens,
     at,
@@ -199,3 +200,16 @@ def unused_parameters(routine: Routine, body: Tokens) -> list[str]:
         for number, name in enumerate(routine.parameters, 1)
         if used.isdisjoint((name, f"${number}")) and name not in routine.columns
     ]
+
+
+def id_if_reading(routine: Routine, tokens: Tokens, start: int) -> str:
+    """Return a scalar function's id if the body at `start` may read a table."""
+    selects = False
+    for index in range(start, len(tokens)):
+        word = tokens[index].word
+        if tokens[index].kind is Kind.BATCH or match(tokens, "CREATE OR|FUNCTION|PROCEDURE", index):
+            break
+        if word == "EXECUTE" or (word == "FROM" and selects):
+            return f"{routine.name}()"
+        selects = word == "SELECT" or (selects and word != ";")
+    return ""

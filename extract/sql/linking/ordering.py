@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ..inputs import DeferredModel
+from ...inputs import DeferredModel
 from .heads import Placed
 from .naming import Names
 

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from ..facts import Facts
-from ..inputs import BI_PROPERTY
-from .causes import AMBIGUOUS_RELATION, OTHER_ENVIRONMENT, SAME_BUT_FOR_CASE
-from .dialects import DEFAULT_SCHEMAS
+from ...facts import Facts
+from ...inputs import BI_PROPERTY
+from ..causes import AMBIGUOUS_RELATION, OTHER_ENVIRONMENT, SAME_BUT_FOR_CASE
+from ..dialects import DEFAULT_SCHEMAS
 from .heads import Placed
 
 _PLACEHOLDER = re.compile(r"\$?\{\w*\}")

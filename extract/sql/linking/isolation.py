@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..facts import Facts, Row
-from ..inputs import Script
-from ..memo import digest
-from .binder.graph import Recorder
-from .binder.statements import Writer
-from .catalog import Catalog, Chance, Shape
+from ...facts import Facts, Row
+from ...inputs import Script
+from ...memo import digest
+from ..binder.graph import Recorder
+from ..binder.statements import Writer
+from ..catalog import Catalog, Chance, Shape
 from .heads import Placed, unpacked
 from .naming import Names
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import msgspec
 
-from ..inputs import Script
-from ..memo import Job, digest, fingerprint
-from .outline import outline
-from .outline.model import Problem, Statement
+from ...inputs import Script
+from ...memo import Job, digest, fingerprint
+from ..outline import outline
+from ..outline.model import Problem, Statement
 
 CHARACTERS_PER_MILLISECOND = 2000
 
