@@ -1,7 +1,7 @@
 """From the names that people write to ids, and from ids to short names."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -31,7 +31,7 @@ class Names:
             self._by_last_part[id.rpartition(".")[2]].append(id)
         self._by_alias: defaultdict[str, list[str]] = defaultdict(list)
         self._aliases: defaultdict[str, list[str]] = defaultdict(list)
-        for id, name in store.rows("SELECT DISTINCT relation, lower(name) FROM alias ORDER BY ALL"):
+        for id, name in sorted(set(store.rows("SELECT relation, lower(name) FROM alias"))):
             if id in self._ids:
                 self._by_alias[name].append(id)
                 self._aliases[id].append(name)
@@ -100,16 +100,22 @@ class Names:
         return self._store.values("SELECT test FROM data_test UNION SELECT id FROM task")
 
     @cached_property
-    def _test_names(self) -> dict[str, str]:
-        """dbt's own name for each test, where that means nothing else."""
-        names = {id: id.split(".", 2)[-1] for id in self._others if id.startswith("test.")}
-        uses = Counter(re.split("[./]", id)[-1].lower() for id in self._others)
-        taken = set(self._store.values('SELECT name FROM "column" WHERE name IN ?', list(uses)))
-        return {
-            id: name
-            for id, name in names.items()
-            if uses[key := name.lower()] == 1 and key not in taken and not self.relations(key)
-        }
+    def _plain_tests(self) -> set[str]:
+        """The tests whose last name is that of no other test, task or column."""
+        return set(
+            self._store.values("""
+                WITH named AS (
+                    SELECT id, lower(regexp_extract(id, '[^./]*$')) AS name
+                    FROM (SELECT test FROM data_test UNION SELECT id FROM task) t(id))
+                SELECT min(id) FROM named ANTI JOIN "column" USING (name)
+                GROUP BY name HAVING count(*) = 1""")
+        )
+
+    def _test_name(self, id: str) -> str | None:
+        """dbt's own name for a test, where that means nothing else."""
+        name = id.split(".", 2)[-1]
+        is_plain = id.startswith("test.") and "." not in name and id in self._plain_tests
+        return name if is_plain and not self.relations(name.lower()) else None
 
     def _unknown(self, written: str, name: str, want: str) -> str:
         owner, _, column = name.rpartition(".")
@@ -151,8 +157,8 @@ class Names:
     def short(self, id: str) -> str:
         """Return the shortest name that means `id` alone."""
         if id not in self._ids:
-            if id.startswith("test.") and id in self._test_names:
-                return self._test_names[id]
+            if test := self._test_name(id):
+                return test
             relation, name = self.split(id)
             return f"{self.short(relation)}.{name}" if relation else id
         if id not in self._short:

@@ -1,7 +1,6 @@
 """`konstruct trace`, `impact` and `path`."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import click
 
@@ -18,6 +17,7 @@ from .common import (
     json_option,
     pass_project,
     say,
+    say_more,
     show_gaps,
 )
 
@@ -47,10 +47,9 @@ def trace(project: Project, name: str, everything: bool, as_json: bool) -> None:
     )
     # The nearest steps can fill the list, and its far end is what people ask for.
     if len(values) > MAX_LISTED:
-        origins = [(names.short(node.id),) for node in _origins(project, values)]
-        _section("Its sources", origins, everything)
-    _section("Its value comes from", [_row(n, names, "into") for n in values], everything)
-    _section("Its rows are decided by", [_row(n, names, "in") for n in deciding], everything)
+        _section("Its sources", _origins(project, values), names, None, everything)
+    _section("Its value comes from", values, names, "into", everything)
+    _section("Its rows are decided by", deciding, names, "in", everything)
     _finish(reach, names, everything)
 
 
@@ -71,9 +70,9 @@ def impact(project: Project, name: str, everything: bool, as_json: bool) -> None
         f"{names.short(reach.id)} {_headline('can change', reach, [*values, *rows], names)}",
         bold=True,
     )
-    _section("Its value reaches", [_row(n, names, "from") for n in values], everything)
-    relations = [_row(node, names, "by") for node in rows if node.kind != "column"]
-    _section("Rows change, and so can any column, in", relations, everything)
+    _section("Its value reaches", values, names, "from", everything)
+    relations = [node for node in rows if node.kind != "column"]
+    _section("Rows change, and so can any column, in", relations, names, "by", everything)
     _finish(reach, names, everything)
 
 
@@ -132,22 +131,27 @@ def _headline(verb: str, reach: Reach, nodes: list[Node], names: Names) -> str:
     return f"{verb} {', '.join(found) or nothing}."
 
 
-def _row(node: Node, names: Names, word: str) -> tuple[str, str, str]:
+def _row(node: Node, names: Names, word: str | None) -> list[str]:
+    """`word` leads to the node before. Without one, the row is the name alone."""
+    if word is None:
+        return [names.short(node.id)]
     previous = f"{word} {names.short(node.previous)}" + " (assumed)" * node.assumed
-    return counted(node.hops, "hop"), names.short(node.id), previous
+    return [counted(node.hops, "hop"), names.short(node.id), previous]
 
 
 def _section(
-    title: str, rows: Sequence[Sequence[str]], everything: bool, limit: int = MAX_LISTED
+    title: str, nodes: list[Node], names: Names, word: str | None, everything: bool
 ) -> None:
-    if rows:
-        heading(title, len(rows))
-        cut_columns(rows, limit, everything)
+    if nodes:
+        limit = MAX_TESTS if nodes[0].kind == "test" else MAX_LISTED
+        shown = nodes if everything else nodes[:limit]
+        heading(title, len(nodes))
+        cut_columns([_row(node, names, word) for node in shown], limit, everything)
+        say_more(len(nodes) - len(shown))
 
 
 def _finish(reach: Reach, names: Names, everything: bool) -> None:
     for kind, title in _USERS.items():
         users = sorted((n for n in reach.nodes if n.kind == kind), key=lambda n: n.hops)
-        limit = MAX_TESTS if kind == "test" else MAX_LISTED
-        _section(title, [_row(n, names, "on") for n in users], everything, limit)
+        _section(title, users, names, "on", everything)
     show_gaps("Gaps that could hide more", reach.gaps, everything)
