@@ -7,7 +7,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import duckdb
-from konstruct import Project
+from click.testing import CliRunner
+from konstruct import Project, cli
 from konstruct.viewer import document
 
 ROOT = Path(__file__).parent.parent
@@ -29,6 +30,13 @@ def example(folder):
 def konstruct(folder, *arguments):
     command = [sys.executable, "-m", "konstruct", "-C", str(folder), *arguments]
     return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+
+
+def printed(folder, *arguments):
+    """Return the output of a command that succeeds, without the cost of a process."""
+    result = CliRunner().invoke(cli.konstruct, ["-C", str(folder), *arguments])
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 def contents(root):

@@ -13,6 +13,7 @@ from .common import (
     emit_json,
     heading,
     json_option,
+    paragraph,
     pass_project,
     say,
     show_gaps,
@@ -21,6 +22,7 @@ from .define import one_line
 
 MAX_ROWS = 30
 MAX_LISTED = 3
+_BY_CONVENTION = "Names come from keys and tables, unless a term of kind entity gives one."
 Short = Callable[[str], str]
 
 
@@ -58,6 +60,8 @@ def _entities(entities: list[Entity], short: Short, everything: bool, is_detaile
             entities = sorted(entities, key=lambda each: -len(each.keys + each.references))
         rows = [(e.name, e.status, _listed([*map(short, e.keys)], everything)) for e in entities]
         cut_columns(rows, MAX_ROWS, everything)
+        if entities:
+            paragraph(_BY_CONVENTION, dim=True)
         return
     for entity in entities:
         columns([(entity.name, entity.status, one_line(entity.definition, True))])

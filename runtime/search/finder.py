@@ -27,6 +27,10 @@ _EXTRA = ("onnxruntime", "tokenizers", "huggingface_hub")
 _ALIKE = 0.3
 # What the best match of words adds to a cosine, if it has every word.
 _WORDS_SHARE = 0.5
+_BY_WORDS = (
+    "Nothing has all of these words, and the ranking is by words, not meaning. "
+    "Try other words, or --embeddings."
+)
 _DOTTED = re.compile(r"[\w$#]+(?:\.[\w$#]+)+")
 
 # Whether to rank by meaning, or with which model. None is: if the extra is installed.
@@ -73,6 +77,8 @@ def search(store: Store, text: str, limit: int | None, embeddings: Embeddings) -
     for at, document in enumerate(index.documents if named else ()):
         scores[at] += 2 * (document.id in named and document.kind != "term")
     order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+    if cosines is None and not (named or notes) and coverage.max(initial=0) < 1:
+        notes.append(_BY_WORDS)
     matches = []
     for at in order[:limit]:
         each = index.documents[at]

@@ -1,10 +1,8 @@
 """A long formula is told in stages, under the names that its authors gave its steps."""
 
 import pytest
-from click.testing import CliRunner
-from konstruct.cli import konstruct
 from konstruct.english.layout import alternatives, without_outer_joins
-from support import many
+from support import many, printed
 
 BANDS = " ".join(f"when amount < {n}00 then 'band {n}, else more'" for n in range(1, 9))
 HASHED = " || ".join(f"coalesce(upper(trim(part_{n})), '')" for n in range(9))
@@ -68,8 +66,7 @@ def test_a_stage_keeps_the_number_of_its_reading(project):
 
 
 def test_a_long_choice_has_a_line_for_each_alternative(project):
-    arguments = ["-C", str(project.root), "explain", "priced.band", "--english"]
-    lines = CliRunner().invoke(konstruct, arguments).output.splitlines()
+    lines = printed(project.root, "explain", "priced.band", "--english").splitlines()
     assert "  priced.band is 'band 1, else more' if [amount] is less than 100," in lines
     assert "      else 'band 8, else more' if [amount] is less than 800," in lines
     assert "      else no value." in lines

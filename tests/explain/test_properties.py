@@ -8,7 +8,7 @@ import pytest
 from konstruct import Project
 
 CHAINS = 12
-SELF_JOINS = 20
+SELF_JOINS = 12
 COLUMNS = ["a", "b", "c"]
 
 

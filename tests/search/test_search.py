@@ -8,7 +8,7 @@ import pytest
 from konstruct import KonstructError, Project
 from konstruct.search import finder
 from konstruct.search.questions import read_question
-from support import example, konstruct
+from support import example, printed
 
 LIFETIME_VALUE = ["Lifetime value", "customers.lifetime_value"]
 
@@ -53,6 +53,12 @@ def test_a_search_says_how_much_it_left_out(shop):
     assert (len(found.matches), found.total) == (2, len(everything.matches))
     assert found.total > 2
     assert shop.search("zebra", embeddings=False).matches == []
+
+
+def test_words_alone_say_when_they_may_have_missed_a_paraphrase(shop):
+    (note,) = shop.query("how much a customer is worth", embeddings=False).notes
+    assert "by words, not meaning" in note
+    assert shop.search("lifetime value", embeddings=False).notes == []
 
 
 @pytest.mark.parametrize("text", ["", "?!", "a" * 1001])
@@ -100,9 +106,9 @@ def test_a_query_adds_the_lineage_that_is_asked_for(shop):
 
 
 def test_the_commands(shop):
-    shown = konstruct(shop.root, "query", "--no-embeddings", "what uses the email address?").stdout
+    shown = printed(shop.root, "query", "--no-embeddings", "what uses the email address?")
     assert "customers.email can change" in shown
-    found = konstruct(shop.root, "search", "--no-embeddings", "--json", "--limit=1", "md5").stdout
+    found = printed(shop.root, "search", "--no-embeddings", "--json", "--limit=1", "md5")
     assert [match["name"] for match in json.loads(found)["matches"]] == ["ad_audience.email_hash"]
 
 

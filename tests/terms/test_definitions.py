@@ -4,7 +4,7 @@ import json
 
 import pytest
 from konstruct import KonstructError, Project
-from support import konstruct, write
+from support import printed, write
 
 SQL = """
 create table raw.sales (id int primary key, shop int, amount int, state text,
@@ -120,10 +120,10 @@ def test_a_draft_does_not_lead_and_an_entity_names_the_grain(project):
 
 
 def test_the_command(project):
-    shown = konstruct(project.root, "define", "net", "takings").stdout
+    shown = printed(project.root, "define", "net", "takings")
     assert "approved on 2025-02-03" in shown
     assert "totals.takings  = SUM(sales.amount)" in shown
-    listed = json.loads(konstruct(project.root, "define", "--json").stdout)
+    listed = json.loads(printed(project.root, "define", "--json"))
     assert [t["name"] for t in listed] == ["Branch", "Contact", "Copied takings", "Net takings"]
 
 

@@ -6,7 +6,7 @@ import duckdb
 import pytest
 from datalog.oracle import needs_souffle
 from konstruct import KonstructError, Project
-from support import konstruct, write
+from support import printed, write
 
 SQL = """
 create table raw.customers (id int primary key, referred_by int, country text);
@@ -132,7 +132,7 @@ def test_it_can_be_queried_in_datalog_and_is_not_stored(project):
 def test_both_engines_agree(project):
     project.close()
     one, other = (
-        json.loads(konstruct(project.root, "datalog", "--json", "--engine", engine, PROGRAM).stdout)
+        json.loads(printed(project.root, "datalog", "--json", "--engine", engine, PROGRAM))
         for engine in ("duckdb", "souffle")
     )
     assert all(one.values())
@@ -140,9 +140,10 @@ def test_both_engines_agree(project):
 
 
 def test_the_command(project):
-    shown = konstruct(project.root, "ontology", "payments").stdout
+    shown = printed(project.root, "ontology", "payments")
     assert "payment → order  many to one, by stg_stripe__payments.order_ref  declared" in shown
     assert "foreign key  stg_stripe__payments.order_ref → orders.id  a.sql:4" in shown
+    assert "unless a term of kind entity gives one" in printed(project.root, "ontology")
 
 
 def test_what_verify_bears_out_is_verified_until_it_changes(tmp_path):

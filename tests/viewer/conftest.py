@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from konstruct import Project
 from playwright.sync_api import sync_playwright
-from support import example, konstruct, write
+from support import example, printed, write
 
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -125,7 +125,7 @@ def view(context):
 def shop(tmp_path_factory):
     """The example, as `konstruct build` alone leaves it."""
     root = example(tmp_path_factory.mktemp("shop"))
-    assert konstruct(root, "build").returncode == 0
+    printed(root, "build")
     return root
 
 
@@ -133,6 +133,5 @@ def shop(tmp_path_factory):
 def hard(tmp_path_factory):
     root = write(tmp_path_factory.mktemp("hard"), HARD)
     Project(root).verify(synthetic=True, select="packed")
-    opened = konstruct(root, "open", "--no-browser")
-    assert opened.returncode == 0, opened.stderr
+    printed(root, "open", "--no-browser")
     return root

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from konstruct import Project
 from konstruct.cli import konstruct as command
 from konstruct.viewer import completion
-from support import konstruct, write
+from support import printed, write
 
 FILES = {
     "a.sql": "create table a as select x + 1 as x, y from src;",
@@ -15,9 +15,7 @@ FILES = {
 
 
 def opened(root, *arguments):
-    result = CliRunner().invoke(command, ["-C", str(root), "open", *arguments])
-    assert result.exit_code == 0, result.output
-    return result.stdout
+    return printed(root, "open", *arguments)
 
 
 def test_a_large_project_gets_formulas_as_they_are_asked_for(view, tmp_path, monkeypatch):
@@ -70,8 +68,8 @@ def test_the_page_follows_the_build(tmp_path, caplog):
 
 
 def test_an_unknown_name_is_an_error(shop):
-    result = konstruct(shop, "open", "orders.revenu", "--no-browser")
-    assert result.returncode == 2
+    result = CliRunner().invoke(command, ["-C", str(shop), "open", "orders.revenu", "--no-browser"])
+    assert result.exit_code == 2
     assert "Did you mean orders.revenue" in result.stderr
 
 

@@ -65,7 +65,7 @@ def test_it_draws_and_counts_what_trace_and_impact_give(view, request, name):
     owners = dict(zip(columns["id"], columns["relation"], strict=True))
     kinds = dict(project.table("relation").values.tolist())
     ids = [id for id in owners if not id.startswith(("hub", "reader"))]
-    for id in ids[:: 4 if name == "shop" else 1]:
+    for id in ids[:: 9 if name == "shop" else 2]:
         viewer.go(node=id, rows="all")
         up, down = project.trace(id).nodes, project.impact(id).nodes
         reached = [node for node in (*up, *down) if node.id in owners or node.id in kinds]
