@@ -20,6 +20,13 @@ from ..terms.results import Term
 
 # In characters. A longer sentence, or a condition with longer SQL, is told in stages.
 LONGEST = 300
+_OCCASIONS = {
+    "create": "only when the table is built in full",
+    "insert": "only when rows are added to the table",
+    "update": "only when rows are updated",
+    "merge": "only when rows are merged into the table",
+}
+_SOME_STATEMENTS = "only in some of the statements that fill the table"
 
 
 class Narrator:
@@ -71,10 +78,22 @@ class Narrator:
             is_long = local.parts or any(len(c.sql) > LONGEST for c in local.shown)
             shown, parts = self._in_stages(step) if is_long else (local.shown, [])
             for each in shown:
-                clauses[relation][each.label, each.sql] = each.condition
+                clauses[relation][each.label, each.sql] = self._with_occasion(step, each)
             named[relation].update(parts)
         listed = [(name, [found[key] for key in sorted(found)]) for name, found in clauses.items()]
         return listed, {relation: list(parts.items()) for relation, parts in named.items()}
+
+    def _with_occasion(self, step: str, shown: Shown) -> Condition:
+        """Say when a condition applies, if only some of the statements that fill `step` have it."""
+        pieces = self._pieces
+        actions = {pieces.expressions[w.projection].scope: w.action for w in pieces.writers[step]}
+        own = {action for root, action in actions.items() if root in shown.roots}
+        others = {action for root, action in actions.items() if root not in shown.roots}
+        if not (own and others):
+            return shown.condition
+        is_distinct = len(own) == 1 and own.isdisjoint(others)
+        occasion = _OCCASIONS.get(own.pop() if is_distinct else "", _SOME_STATEMENTS)
+        return replace(shown.condition, notes=(*shown.condition.notes, occasion))
 
     def _in_stages(self, step: str) -> tuple[list[Shown], NamedParts]:
         pieces = self._pieces

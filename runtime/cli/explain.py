@@ -102,13 +102,11 @@ def _show_english(english: English, everything: bool) -> None:
     def tell(wordings: list[str], limit: int, indent: int, mark: str = "") -> None:
         kept = wordings if everything else wordings[:limit]
         for wording in kept:
-            first, *rest = alternatives(wording) if len(wording) > MAX_CHOICE else [wording]
-            arms = rest if everything else rest[:MAX_LISTED]
-            shown.extend(brief(line, everything) for line in (first, *arms))
-            paragraph(mark + brief(first, everything), indent)
-            for arm in arms:
-                paragraph(brief(arm, everything), indent + 4)
-            say_more(len(rest) - len(arms), indent + 4, "more alternatives")
+            lines = alternatives(mark + wording, MAX_CHOICE)
+            for depth, line in lines if everything else lines[:MAX_LISTED]:
+                shown.append(brief(line, everything))
+                paragraph(shown[-1], indent + 4 * depth)
+            say_more(0 if everything else len(lines) - MAX_LISTED, indent + 4, "more alternatives")
         say_more(len(wordings) - len(kept), indent)
 
     heading("In plain English")

@@ -3,6 +3,7 @@
 import re
 
 DEFINITION = "here, "
+_DEEPEST = 2
 _KEEPING = ", keeping every row of "
 # Text, a name, quoted SQL, or a sign of the grammar's own.
 _TOKEN = re.compile(
@@ -12,14 +13,24 @@ _TOKEN = re.compile(
 )
 
 
-def alternatives(sentence: str) -> list[str]:
-    """Cut `sentence` before each alternative of its outermost choice."""
-    cuts, depth = [0], 0
-    for token in _TOKEN.finditer(sentence):
-        depth += {"(": 1, ")": -1}.get(token[0], 0)
-        if token[0] in (",", "") and not depth:
+def alternatives(text: str, longest: int, depth: int = 0) -> list[tuple[int, str]]:
+    """Cut a text that is too long before each alternative. Give each line its indentation."""
+    cuts, level = [0], 0
+    for token in _TOKEN.finditer(text):
+        level += {"(": 1, ")": -1}.get(token[0], 0)
+        if token[0] in (",", "") and level == depth:
             cuts.append(token.end())
-    return [sentence[start:end].strip() for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
+    if len(text) <= longest or depth > _DEEPEST:
+        return [(0, text)]
+    if len(cuts) < 3:
+        return alternatives(text, longest, depth + 1)
+    lines = []
+    for start, end in zip(cuts, [*cuts[1:], None], strict=True):
+        # An inner choice's lines do not hold the brackets around it, so they are cut no further.
+        arm = text[start:end].strip()
+        inner = [(0, arm)] if depth else alternatives(arm, longest, 1)
+        lines += [(indent + bool(start or indent), line) for indent, line in inner]
+    return lines
 
 
 def without_outer_joins(wordings: list[str]) -> tuple[list[str], int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -59,7 +60,7 @@ class Composer:
         self.deep = deep
         self._in_stages = in_stages
         choose = stages_to_name if in_stages else parts_to_name
-        self._named = choose(pieces, roots, self._expands)
+        self._named = dict.fromkeys(choose(pieces, roots, self._expands))
         self._part_names: dict[str, Leaf] = {}
         self._part_ways: dict[str, Way] = {}
         self._part_readings: dict[str, dict[tuple[str, ...], int]] = {}
@@ -95,14 +96,17 @@ class Composer:
         return None
 
     def parts(self) -> NamedParts:
-        """Return the parts that the trees made so far have named, and those that they name."""
-        found: NamedParts = []
+        """Return the parts that the trees made so far have named, and those that they name.
+
+        Stages come as a reader meets them. Other parts come before all that they name.
+        """
+        found: dict[str, tuple[Leaf, exp.Expr]] = {}
         while waiting := list(self._part_names.items())[len(found) :]:
             for node, leaf in waiting:
                 self._part_readings = {}
                 compose = self.tree if node in self.pieces.expressions else self._written
-                found.append((leaf, compose(node, self._part_ways[node])))
-        return found
+                found[node] = leaf, compose(node, self._part_ways[node])
+        return [found[n] for n in (found if self._in_stages else self._named) if n in found]
 
     def ways(self) -> Iterator[tuple[str, Way, bool]]:
         """Yield each scope that bears on the subject, once for each reading of it.
@@ -233,10 +237,9 @@ class Composer:
             if self.deep or self._in_stages:
                 model = self.pieces.names.split(way.subject)[0]
                 owner = f"{self.pieces.names.short(model).rpartition('.')[2]}.{owner}"
-            leaf = Leaf(owner, expression.name or "part")
-            if leaf in self._part_names.values():
-                leaf = replace(leaf, column=f"{leaf.column}_{len(self._part_names) + 1}")
-            self._part_names[id] = leaf
+            name, taken = expression.name or "part", set(self._part_names.values())
+            offered = (Leaf(owner, f"{name}_{n}" if n > 1 else name) for n in count(1))
+            self._part_names[id] = next(leaf for leaf in offered if leaf not in taken)
             # The readings under a CTE that is read once keep the numbers that its query gives them.
             self._part_ways[id] = Way(way.subject, {} if is_shared else way.offsets)
         # Within one formula, the readings of a shared CTE are numbered as they appear.

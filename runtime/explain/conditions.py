@@ -1,6 +1,6 @@
 """The conditions that bear on a column or relation, in terms of its query's inputs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
@@ -19,6 +19,8 @@ class Shown:
     label: str
     sql: str
     condition: formula.Condition
+    # The results of the statements that have it.
+    roots: set[str] = field(default_factory=set, compare=False)
 
 
 def conditions(composer: Composer) -> list[Shown]:
@@ -34,7 +36,8 @@ def conditions(composer: Composer) -> list[Shown]:
                     sql += f"  -- and so on: only {MAX_READINGS + 1} readings are listed"
                 notes = label.removeprefix(keyword).strip(" ()").split(", ")
                 condition = formula.Condition(keyword, tuple(filter(None, notes)), tuple(parts))
-                found.setdefault((label, sql), Shown(label, sql, condition))
+                shown = found.setdefault((label, sql), Shown(label, sql, condition))
+                shown.roots.add(pieces.entries[way.entries[0]].scope if way.entries else scope)
     return [found[key] for key in sorted(found)]
 
 

@@ -16,11 +16,11 @@ _BRANCH = "in another branch"
 Uses = dict[str, dict[str, int]]
 
 
-def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> set[str]:
-    """Return the nodes to name. `expands` says which columns are composed."""
+def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> list[str]:
+    """Return the nodes to name, outermost first. `expands` says which columns are composed."""
     uses = _leaves_first(pieces, roots, expands)
     if _longest(pieces, uses, roots) <= READABLE_LENGTH:
-        return set()
+        return []
     times: Counter[str] = Counter()
     for counted in uses.values():
         times.update(counted)
@@ -38,11 +38,11 @@ def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], boo
             named.add(node)
             length, depth = NAME_LENGTH, 0
         lengths[node], depths[node] = length, depth
-    return named
+    return [node for node in reversed(uses) if node in named]
 
 
-def stages_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> set[str]:
-    """Return each sizeable value that another is calculated from.
+def stages_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> list[str]:
+    """Return each sizeable value that another is calculated from, outermost first.
 
     A value goes by the first column that stores it, since its author chose that name for readers.
     """
@@ -73,7 +73,7 @@ def stages_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bo
             lengths[node] = _length(template or _BRANCH * len(reads), reads, own)
             if not (expression and expression.keyword):
                 told_as[node] = node
-    return named
+    return [node for node in reversed(uses) if node in named]
 
 
 def _longest(pieces: Pieces, uses: Uses, roots: list[str]) -> int:

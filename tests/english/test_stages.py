@@ -26,6 +26,8 @@ create view spread as
     with early as (select max(case {BANDS} end) as band from sales where id < 5),
          late as (select min(case {BANDS} end) as band from sales where id > 7)
     select early.band || late.band as both_bands from early, late;
+create table log as select id from sales where id > 0;
+insert into log select id from (select * from sales where kind = 'new') where id > 0;
 """
 
 
@@ -72,9 +74,23 @@ def test_a_long_choice_has_a_line_for_each_alternative(project):
     assert "      else no value." in lines
 
 
-def test_only_the_outermost_choice_is_cut():
+def test_a_choice_inside_an_alternative_is_cut_only_if_that_is_too_long():
     first = 'x is the row\'s number if ["a], else "] is (1 if `(`, else 2),'
-    assert alternatives(f"{first} else 0.") == [first, "else 0."]
+    inner = ["else (3 if [a] is true,", "else 4 if [b] is true,", "else 5 if [c] is true) if [d],"]
+    sentence = " ".join([first, *inner, "else 0."])
+    assert alternatives(sentence, 100) == [(0, first), (1, " ".join(inner)), (1, "else 0.")]
+    assert alternatives(sentence, 50) == [
+        (0, first),
+        *zip((1, 2, 2), inner, strict=True),
+        (1, "else 0."),
+    ]
+
+
+def test_a_condition_of_one_statement_says_when_it_applies(project):
+    assert project.english("log.id").conditions["log"] == [
+        "rows are kept where [id] is greater than 0",
+        "rows are kept where [kind] is 'new' (this applies only when rows are added to the table)",
+    ]
 
 
 def test_outer_joins_are_set_aside_with_what_only_they_name():
