@@ -57,6 +57,15 @@ class Translator(DagsterDbtTranslator):
 @dbt_assets(manifest="manifest.json", select="stg_orders", dagster_dbt_translator=Translator())
 def models(): ...
 """
+SLING = """from dagster_sling import DagsterSlingTranslator, sling_assets
+class Translator(DagsterSlingTranslator):
+    def __init__(self):
+        super().__init__(target_prefix="RAW")
+STREAMS = {"app.Users": None, "app.old": {"disabled": True}, "app.a": {"object": "crm.b-c"},
+    "app.d": {"meta": {"dagster": {"asset_key": "own.key", "deps": "lazy"}}}}
+@sling_assets(replication_config={"streams": STREAMS}, dagster_sling_translator=Translator())
+def replicate(): ...
+"""
 PASSING = """from dagster import job, op
 import duckdb
 from outside import ask
@@ -104,7 +113,7 @@ def project(tmp_path_factory):
     root = example(tmp_path_factory.mktemp("dagster"))
     step = "CREATE TABLE by_context AS SELECT b FROM archive"
     files = {"definitions.py": DEFINITIONS.removeprefix("\n"), "step.sql": step}
-    files["passing.py"] = PASSING
+    files |= {"passing.py": PASSING, "replicate.py": SLING}
     files |= {"integrations.py": INTEGRATIONS, "component.py": COMPONENT, "defs.yaml": COMPONENTS}
     return Project(write(root, files))
 
@@ -118,6 +127,14 @@ def test_ops_build_what_their_sql_writes(project):
 
 def test_loop_over_unknown_names_counts_once(project):
     assert [line for line, _ in reasons(project, "definitions.py")] == [35, 36]
+
+
+def test_sling_gives_an_asset_for_each_stream(project):
+    assert {t.name: t.follows for t in project.tasks() if t.file == "replicate.py"} == {
+        "assets.RAW/app/users": [],
+        "assets.RAW/crm/b_c": [],
+        "assets.own/key": ["assets.lazy"],
+    }
 
 
 def test_what_an_op_returns_reaches_the_next(project):

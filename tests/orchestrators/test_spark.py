@@ -56,10 +56,18 @@ orders.groupBy("day").pivot("state").sum("gross").write.saveAsTable("pivoted")
 people.join(orders, people.id == orders.person).select(people.columns).write.saveAsTable("same")
 orders.select(F.pmod("gross", "tax").alias("both"), F.date_format("day", "tax").alias("first"),
     F.datediff(end="day", start="state").alias("named")).write.saveAsTable("arguments")
+from delta.tables import DeltaTable
+new = people.where("id > 0").alias("s")
+(DeltaTable.forName(spark, "upserted").alias("t").merge(new, "t.first = s.id")
+    .whenMatchedDelete(F.col("s.name").isNull()).whenMatchedUpdate(set={"t.second": "s.name"})
+    .whenNotMatchedInsert(values={"first": new.id, "second": F.lit("")}).execute())
+DeltaTable.forName(spark, "copied").merge(new, "1 = 0").whenNotMatchedInsertAll().execute()
+DeltaTable.forName(spark, "updated").update("b > 0", {"a": F.col("b") + 1})
 """
 TABLES = """
 CREATE TABLE orders (person INT, state STRING, gross INT, tax INT, day DATE);
 CREATE TABLE people (id INT, name STRING);
+CREATE TABLE copied (id INT, name STRING);
 CREATE TABLE renamed (first INT, second STRING);
 CREATE TABLE replaced (first INT, second STRING);
 CREATE TABLE added (first INT, second STRING, third INT);
@@ -155,6 +163,9 @@ def test_temp_view_belongs_to_its_job(project):
                 "named": "orders.day orders.state",
             },
         ),
+        ("upserted", {"first": "people.id", "second": "people.name"}),
+        ("copied", {"id": "people.id", "name": "people.name"}),
+        ("updated", {"a": "updated.b"}),
         # insertInto goes by position, and a column that is renamed or replaced keeps its own.
         ("renamed", {"first": "people.id", "second": "people.name"}),
         ("replaced", {"first": "people.id", "second": "people.name"}),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -145,3 +146,10 @@ class Job(Model):
         if name in _SAME_NODE:
             return Native(lambda _: self)
         return self.name if name == "name" else PASS
+
+
+def decorating(call: Call, make: Callable[[Any], Any]) -> Any:
+    """Handle both `@name` and `@name(...)`."""
+    if objects.function_of(call.get(0)):
+        return make(call.args[0])
+    return Native(lambda inner: make(inner.args[0]))

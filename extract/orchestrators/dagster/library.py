@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 from ...python import formatting, objects
 from ...python.evaluator import MAX_STEPS
-from ...python.text import Place, has_hole, is_known_text
+from ...python.text import Place, has_hole
 from ...python.values import (
     PASS,
     Call,
@@ -26,21 +25,14 @@ from .. import causes
 from ..dbt import commands
 from ..selection import Selection
 from ..survey import Survey
-from . import assets, components, selections
+from . import assets, components, selections, sling
 from .assets import DAG, Assets, Key, Spec, task_of
 from .dbt_assets import DbtAssets, default_key, default_translator
-from .graphs import Composition, Job, Node, Step
+from .graphs import Composition, Job, Node, Step, decorating
 from .selections import Chosen
+from .starters import Starters
 
-_SENSORS = (
-    "sensor",
-    "asset_sensor",
-    "multi_asset_sensor",
-    "run_status_sensor",
-    "run_failure_sensor",
-)
 _MAKES_ASSETS = re.compile(r"_asset(?:s|s_definitions|_specs)?$|^load_assets_from_")
-_TARGETS = ("job", "jobs", "job_name", "request_job", "request_jobs", "target", "asset_selection")
 
 
 class Dagster(Library):
@@ -50,11 +42,9 @@ class Dagster(Library):
         self._assets: list[Assets] = []
         self._jobs: list[Job] = []
         self._resources: dict[str, Any] = {}
-        # Each schedule or sensor that has a function, as its kind, its name and that function.
-        self._starters: list[tuple[str, str, Any]] = []
         # The functions that Dagster calls for definitions, once their modules are loaded.
         self._loaders: list[Any] = []
-        self._starting: tuple[str, str] | None = None
+        self._starters = Starters(self)
 
     def call(self, callee: Unknown, call: Call) -> Any:
         if callee.last == "cli" and self.survey.tasks and "dbt" in callee.path.lower():
@@ -85,7 +75,7 @@ class Dagster(Library):
             return ev.call(Unknown(path="os.path.join"), folder, call.get(1, "relative_path"))
         if ".AssetSelection." in callee.path:
             return Chosen(self.survey, selections.made_by(self.survey, callee.last, call))
-        for answer in (self._of_assets, self._of_jobs, self._of_starters, self._of_dbt):
+        for answer in (self._of_assets, self._of_jobs, self._starters.call, self._of_dbt):
             if (found := answer(callee.last, call)) is not PASS:
                 return found
         name = callee.last
@@ -94,19 +84,16 @@ class Dagster(Library):
         return PASS
 
     def initialise(self, instance: Instance, base: Unknown, call: Call) -> Any:
+        if base.last == "DagsterSlingTranslator":
+            return sling.default_translator(self.survey.ev, call, instance)
         is_translator = base.last == "DagsterDbtTranslator"
         return default_translator(self.survey.ev, instance) if is_translator else PASS
-
-    def _decorator(self, call: Call, make: Callable[[Any], Any]) -> Any:
-        if objects.function_of(call.get(0)):
-            return make(call.args[0])
-        return Native(lambda inner: make(inner.args[0]))
 
     def _of_assets(self, name: str, call: Call) -> Any:
         ev = self.survey.ev
         match name:
             case _ if re.fullmatch(r"(?:graph_)?(?:multi_)?(?:observable_source_)?asset", name):
-                return self._decorator(call, lambda function: self._define(name, function, call))
+                return decorating(call, lambda function: self._define(name, function, call))
             case "from_graph" | "from_op" if isinstance(
                 node := call.get(0, "graph_def", "op_def"), Node
             ):
@@ -124,6 +111,10 @@ class Dagster(Library):
             case "define_dagstermill_asset":
                 given = Call([], call.kwargs | {"name": call.get(0, "name")}, call.place)
                 return self._add(Assets(assets.single(ev, None, given), None, call.place))
+            case "sling_assets" if specs := sling.specs_of(ev, call):
+                return Native(lambda _: self._add(Assets(specs, None, call.place)))
+            case "DagsterSlingTranslator":
+                return sling.default_translator(ev, call)
             case "AssetKey" | "from_user_string":
                 return Key(assets.path_of(call.get(0, "path")))
             case "AssetSpec" | "SourceAsset":
@@ -184,11 +175,11 @@ class Dagster(Library):
             return Node(self, formatting.as_text(self.survey.ev, own), function, call, name != "op")
 
         if name in ("definitions", "repository"):
-            return self._decorator(call, self._postpone)
+            return decorating(call, self._postpone)
         if name in ("op", "graph"):
-            return self._decorator(call, node)
+            return decorating(call, node)
         if name == "job":
-            return self._decorator(call, lambda f: self.add_job((graph := node(f)).name, graph))
+            return decorating(call, lambda f: self.add_job((graph := node(f)).name, graph))
         if name == "define_asset_job":
             chosen = call.get(1, "selection")
             selection = (
@@ -196,7 +187,7 @@ class Dagster(Library):
                 if chosen is None
                 else selections.selection_of(self.survey, chosen)
             )
-            return self._asset_job(call.get(0, "name"), selection)
+            return self.asset_job(call.get(0, "name"), selection)
         return PASS
 
     def _postpone(self, function: Any) -> Any:
@@ -211,69 +202,10 @@ class Dagster(Library):
             graph.compose("", job.steps, Call([], {}, job.place))
         return job
 
-    def _asset_job(self, name: Any, selection: Selection) -> Job:
+    def asset_job(self, name: Any, selection: Selection) -> Job:
         job = self.add_job(name)
         self.survey.add("job_selects", job.name, selection.record(self.survey))
         return job
-
-    def _of_starters(self, name: str, call: Call) -> Any:
-        if name in (*_SENSORS, "schedule"):
-            kind = "schedule" if name == "schedule" else "sensor"
-            return self._decorator(call, lambda function: self._starter(kind, call, function))
-        if name == "ScheduleDefinition":
-            return self._starter(
-                "schedule", call, call.get(None, "execution_fn"), call.get(0, "name")
-            )
-        if name == "SensorDefinition":
-            return self._starter(
-                "sensor", call, call.get(None, "evaluation_fn"), call.get(0, "name")
-            )
-        if name == "build_schedule_from_partitioned_job":
-            return self._starter(
-                "schedule", Call([], call.kwargs | {"job": call.get(0, "job")}, call.place)
-            )
-        if name == "RunRequest" and self._starting:
-            for job in flattened(call.get(None, "job_name")):
-                if isinstance(job, str) and not has_hole(job):
-                    self.survey.add("started_by", job, *self._starting)
-                else:
-                    self.survey.gap(
-                        causes.UNKNOWN_TASKS, "the job that this request starts is not known"
-                    )
-        return PASS
-
-    def _starter(self, kind: str, call: Call, function: Any = None, name: Any = None) -> Any:
-        survey, ev = self.survey, self.survey.ev
-        targets = flattened([call.get(None, key) for key in _TARGETS])
-        jobs = [
-            t.name if isinstance(t, Job | Node) else t for t in targets if isinstance(t, Job | Node)
-        ]
-        jobs += flattened(call.get(None, "job_name"))
-        name = (
-            name
-            or call.get(None, "name")
-            or (ev.attribute(function, "__name__") if function else None)
-        )
-        name = str(formatting.as_text(ev, name or f"{jobs[0] if jobs else 'assets'}_{kind}"))
-        chosen = [t for t in targets if isinstance(t, Chosen | Assets | Key)]
-        if chosen and not jobs:
-            jobs = [self._asset_job(name, selections.selection_of(survey, chosen)).name]
-        # `@asset_sensor` and `@schedule` take what they wait for first.
-        first = call.get(0) if function and call.get(0) is not function else None
-        watched = call.get(None, "asset_key", "monitored_assets")
-        if kind == "sensor" and not watched and not isinstance(first, str):
-            watched = first
-        crons = call.get(None, "cron_schedule", default=first if kind == "schedule" else None)
-        for job in map(str, jobs):
-            survey.add("started_by", job, kind, name)
-            for cron in filter(is_known_text, flattened(crons)):
-                survey.add("started_by", job, "cron", cron)
-            for key in assets.paths_of(flattened(watched)):
-                survey.add("outlet", task_of(key), task_of(key))
-                survey.add("scheduled_on", job, task_of(key))
-        if function:
-            self._starters.append((kind, name, function))
-        return Unknown(name)
 
     def _of_dbt(self, name: str, call: Call) -> Any:
         given = [
@@ -305,9 +237,9 @@ class Dagster(Library):
                 selection = reduce(Selection.__or__, parts)
                 if not is_schedule:
                     return Chosen(self.survey, selection)
-                job = self._asset_job(call.get(1, "job_name"), selection)
+                job = self.asset_job(call.get(1, "job_name"), selection)
                 named = {"job": job, "name": call.get(None, "schedule_name")}
-                return self._starter(
+                return self._starters.add(
                     "schedule",
                     Call([], named | {"cron_schedule": call.get(2, "cron_schedule")}, call.place),
                 )
@@ -326,10 +258,7 @@ class Dagster(Library):
         while self._loaders:
             with survey.ev.guarded(MAX_STEPS):
                 survey.ev.call(self._loaders.pop(0))
-        for kind, name, function in list(self._starters):
-            self._starting = kind, name
-            self._run(function)
-        self._starting = None
+        self._starters.finish()
         for job in list(self._jobs):
             survey.add("dag", job.name, "dagster", *job.place)
             for step in job.steps:
@@ -338,7 +267,7 @@ class Dagster(Library):
                 for upstream in step.upstream:
                     survey.add("put_after", task, f"{job.name}.{upstream.name}")
                 with survey.working([task], step.place):
-                    step.result = self._run(step.function, step)
+                    step.result = self.run(step.function, step)
         self._record_assets([defined for defined in self._assets if not defined.is_replaced])
 
     def _declare(self, task: str, dag: str, kind: str, place: Place) -> None:
@@ -382,11 +311,11 @@ class Dagster(Library):
         if node.is_graph:
             node.compose("", steps, Call([], {}, place))
         else:
-            self._run(node.function)
+            self.run(node.function)
         for step in steps:
-            step.result = self._run(step.function, step)
+            step.result = self.run(step.function, step)
 
-    def _run(self, function: Any, step: Step | None = None) -> Any:
+    def run(self, function: Any, step: Step | None = None) -> Any:
         ev = self.survey.ev
 
         def given(name: str) -> Any:

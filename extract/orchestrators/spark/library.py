@@ -1,36 +1,34 @@
-"""Spark sessions, readers and writers, and declarative pipelines."""
+"""Spark sessions and readers, and declarative pipelines."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
 from typing import Any
 
 from ...python import formatting, objects
-from ...python.text import HOLE, Place, like
-from ...python.values import PASS, Call, Library, Model, Native, Unknown, flattened, one_of, options
+from ...python.text import HOLE, Place, joined, like
+from ...python.values import PASS, Call, Library, Native, Unknown, flattened, one_of, options
 from .. import causes, sql_text
 from ..clients.connections import dialect_of
 from ..survey import Survey
 from . import columns
 from .columns import Column, Window, quoted
+from .delta import DeltaTable
 from .frames import Frame
+from .writers import APPEND, CREATE, FORMATS, Writer
 
 _SESSION = re.compile(r"spark|(?:sql|hive|glue)_?(?:context|ctx)|DatabricksSession", re.IGNORECASE)
-_FORMATS = ("parquet", "csv", "json", "orc", "text", "xml", "load", "save", "start")
 _VIEWS = re.compile(r"create(?:OrReplace)?(Global)?TempView|registerTempTable")
 _PIPELINES = re.compile(r"(?:dlt|pyspark\.pipelines)\.(\w+)")
 # BigQuery names one partition of a table so.
 _PARTITION = re.compile(rf"\$(?:\d+|{HOLE.pattern})$")
-_APPEND = "INSERT INTO {} BY NAME "
-_CREATE = "CREATE TABLE {} AS "
 _PIPELINE_HEADS = {
-    "table": _CREATE,
-    "create_table": _CREATE,
+    "table": CREATE,
+    "create_table": CREATE,
     "materialized_view": "CREATE MATERIALIZED VIEW {} AS ",
     "view": "CREATE VIEW {} AS ",
     "temporary_view": "CREATE VIEW {} AS ",
-    "append_flow": _APPEND,
+    "append_flow": APPEND,
 }
 
 
@@ -61,7 +59,7 @@ class Spark(Library):
         if ".widgets." in path or path.endswith("conf.get"):
             return self._setting(name, call)
         if path.endswith(("DeltaTable.forName", "DeltaTable.forPath")):
-            return _Merge(self, self._name(call.get(1), is_path=name == "forPath"))
+            return DeltaTable(self, self._name(call.get(1), is_path=name == "forPath"))
         if _SESSION.search(path) or (self._is_job and dialect_of(path) in ("", "databricks")):
             return self._of_session(callee, call)
         return PASS
@@ -80,7 +78,7 @@ class Spark(Library):
             return one_of([self._sql(option, call) for option in options(first)])
         if name == "table" and (is_reader or _SESSION.search(callee.path)):
             return one_of([Frame.reading(self, self._name(option)) for option in options(first)])
-        if is_reader and name in (*_FORMATS, "jdbc"):
+        if is_reader and name in (*FORMATS, "jdbc"):
             stated = {str(c.get(0)): c.get(1) for c in callee.calls() if len(c.args) == 2}
             stated |= {key: v for c in [call, *callee.calls()] for key, v in c.kwargs.items()}
             given = Call([], stated, call.place)
@@ -102,7 +100,7 @@ class Spark(Library):
             return self._opaque(f"{name} is not followed", frames)
         if name in ("saveAsTable", "insertInto", "toTable", "writeTo"):
             frame = self._opaque("the DataFrame that is written is not known")
-            self.write(frame, _APPEND.format(self._name(first)))
+            self.write(frame, APPEND.format(self._name(first)))
         elif _VIEWS.fullmatch(name):
             return self.survey.ev.apply(
                 self.output(self._opaque("the DataFrame is not known"), name), call
@@ -147,10 +145,10 @@ class Spark(Library):
     def output(self, frame: Frame, name: str) -> Any:
         """Return an attribute of `frame` that stores it."""
         if name in ("write", "writeStream"):
-            return _Writer(self, frame, "append" if name == "writeStream" else "")
+            return Writer(self, frame, "append" if name == "writeStream" else "")
         if name == "writeTo":
             return Native(
-                lambda call: _Writer(self, frame, table=call.get(0, "table"), named_at=call.place)
+                lambda call: Writer(self, frame, table=call.get(0, "table"), named_at=call.place)
             )
         if _VIEWS.fullmatch(name):
             return Native(
@@ -166,14 +164,14 @@ class Spark(Library):
         for option in options(target):
             self.write(frame, head.format(self._name(option, is_path)), *calls)
 
-    def write(self, frame: Frame, head: str, *calls: Place) -> None:
+    def write(self, frame: Frame, head: str, *calls: Place, tail: str = "") -> None:
         survey = self.survey
         doubts = [(causes.DATAFRAME, f"its columns are not followed: {frame.lost}")] * bool(
             frame.lost
         )
         if frame.lost:
             head = head.replace(" BY NAME ", " (`*`) ")
-        text = frame.statement(head)
+        text = joined([frame.statement(head), tail])
         for sql in survey.sql(_renumbered(text), "spark", doubts=doubts, is_open=bool(frame.lost)):
             sql.calls += [*calls, *(place for sent in frame.sent for place in sent.calls)]
         survey.withdrawn.update(map(id, frame.sent))
@@ -187,7 +185,7 @@ class Spark(Library):
             kept = flattened(call.get(None, "column_list"))
             step, given = ("select", kept) if kept else ("drop", dropped)
             frame = self.survey.ev.call(source.attribute(step), *given)
-            return self.store(frame, _APPEND, call.get(0, "target"))
+            return self.store(frame, APPEND, call.get(0, "target"))
         if name not in _PIPELINE_HEADS:
             return PASS
 
@@ -231,70 +229,3 @@ def _renumbered(text: str) -> str:
             r"(?<![\w`'])df\d+\b", lambda n: f"df{numbers.setdefault(n[0], len(numbers) + 1)}", text
         ),
     )
-
-
-@dataclass(eq=False, repr=False)
-class _Writer(Model):
-    spark: Spark
-    frame: Frame
-    mode: Any = ""
-    table: Any = None
-    path: Any = None
-    named_at: Place | None = None
-
-    def attribute(self, name: str) -> Any:
-        return Native(lambda call: self._method(name, call))
-
-    def _method(self, name: str, call: Call) -> Any:
-        spark, frame, first = self.spark, self.frame, call.get(0, "name", "tableName", "path")
-        head = _APPEND if call.get(None, "mode", default=self.mode) == "append" else _CREATE
-        named_at = [self.named_at] if self.named_at else []
-        match name:
-            case "mode":
-                return replace(self, mode=call.get(0, "saveMode"))
-            case "option" | "options":
-                stated = {str(first): call.get(1)} | call.kwargs
-                return replace(
-                    self,
-                    table=stated.get("dbtable") or stated.get("table") or self.table,
-                    path=stated.get("path", self.path),
-                )
-            case "saveAsTable" | "toTable" | "table":
-                spark.store(frame, head, first)
-            case "insertInto":
-                spark.store(frame, _APPEND if frame.lost else "INSERT INTO {} ", first)
-            case "create" | "replace" | "createOrReplace":
-                spark.store(frame, _CREATE, self.table, False, *named_at)
-            case "append" | "overwrite" | "overwritePartitions":
-                spark.store(frame, _APPEND, self.table, False, *named_at)
-            case "jdbc":
-                spark.store(frame, head, call.get(1, "table"))
-            case "foreachBatch":
-                spark.survey.ev.call(first, frame, Unknown("batch"))
-                return self
-            case _ if name in _FORMATS:
-                if (target := self.table or first or self.path) is not None:
-                    spark.store(frame, head, target, not self.table)
-            case _:
-                return self
-        return Unknown()
-
-
-@dataclass(eq=False, repr=False)
-class _Merge(Model):
-    """A `DeltaTable`."""
-
-    spark: Spark
-    table: str
-
-    def attribute(self, name: str) -> Any:
-        return Native(lambda call: self._method(name, call))
-
-    def _method(self, name: str, call: Call) -> Any:
-        if name == "toDF":
-            return Frame.reading(self.spark, self.table)
-        if name == "merge" and isinstance(source := call.get(0, "source"), Frame):
-            self.spark.write(
-                source.losing("DeltaTable.merge is not followed"), _APPEND.format(self.table)
-            )
-        return self
