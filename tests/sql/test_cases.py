@@ -9,7 +9,8 @@ import re
 from pathlib import Path
 
 import pytest
-from support import grouped, many
+from konstruct import Project
+from support import grouped, many, write
 
 TABLE = re.compile(r"\b(t[kjuv]|to\d)\b", re.IGNORECASE)
 SCHEMA = "CREATE TABLE tk (a INT, b INT, c INT); CREATE TABLE tj (a INT, x INT, y INT);\n"
@@ -62,3 +63,15 @@ def test_a_filter_or_a_join_goes_to_every_column(built):
     number = next(n for n, case in enumerate(CASES) if "a rename is a modify" in case[0])
     found = [(edge[1], edge[3]) for edge in built[0][number] if edge[4] in ("filter", "join")]
     assert sorted(found) == sorted((source, target) for source in "aay" for target in "axz")
+
+
+def test_the_quotes_of_a_rendered_ref_are_no_other_spelling(tmp_path):
+    files = {
+        "dbt_project.yml": "{name: p, profile: p}",
+        "profiles.yml": "p: {outputs: {dev: {type: snowflake, database: db, schema: sc}}}",
+        "models/one.sql": "select 1 as a",
+        "models/two.sql": "select a from {{ ref('one') }}",
+        "load.sql": "create table three as select a from sc.one",
+    }
+    project = Project(write(tmp_path, files))
+    assert (len(project.edges()), project.gaps()) == (2, [])

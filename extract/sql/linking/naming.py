@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from ...facts import Facts
 from ...inputs import BI_PROPERTY
 from ..causes import AMBIGUOUS_RELATION, OTHER_ENVIRONMENT, SAME_BUT_FOR_CASE
-from ..dialects import DEFAULT_SCHEMAS
+from ..dialects import DEFAULT_SCHEMAS, exact_name
 from .heads import Placed
 
 _PLACEHOLDER = re.compile(r"\$?\{\w*\}")
@@ -95,6 +95,9 @@ class Names:
                 # A MySQL server may ignore case, so only two definitions show that it does not.
                 is_defined = statement.action == "create" and statement.target == name
                 if script.dialect == "mysql" and not is_defined:
+                    continue
+                # A `ref` is rendered in quotes, which dbt leaves out where names fold upwards.
+                if script.is_model and exact_name(script.dialect, "a", False) == "A":
                     continue
                 id = self.resolve(script.temp_scope, name)
                 for depth, part in enumerate(reversed(exact.split("."))):
