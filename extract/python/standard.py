@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import csv
 import inspect
 import itertools
 import json
@@ -167,6 +168,8 @@ class Standard(Library):
             case ["yaml" | "json" | "tomllib" | "toml" | "tomli" as kind, name] if "load" in name:
                 text = first.text if isinstance(first, paths.Handle) else first
                 return operators.spread(lambda option: load(ev, option, kind), text)
+            case ["csv", "reader" | "DictReader" as name]:
+                return _rows(ev, name, operators.items_of(ev, first), call.kwargs)
             case ["copy", "deepcopy"]:
                 is_known(first)
                 return _copied(first, lambda key, value: value)
@@ -241,6 +244,17 @@ class _DefaultDict(dict[Any, Any]):
 
     def __missing__(self, key: Any) -> Any:
         return self.setdefault(key, self._make())
+
+
+def _rows(ev: Evaluator, reader: str, lines: list[Any], settings: dict[str, Any]) -> Any:
+    if not is_known([lines, settings]):
+        return PASS
+    ev.spend(len(lines))
+    try:
+        rows = list(getattr(csv, reader)(map(str, lines), **settings))
+    except csv.Error:
+        return PASS
+    return _copied(rows, unless_secret)
 
 
 def load(ev: Evaluator, text: Any, kind: str) -> Any:

@@ -215,12 +215,18 @@ with DAG("syncs"):
     Fivetran(task_id="by_name", connector_name="ads", destination_name="warehouse")
     Fivetran(task_id="load_ads", connector_id="odd_words")
     BashOperator(task_id="sling", bash_command="sling run -r /opt/airflow/loaders/desk.yaml")
+    BashOperator(task_id="meltano", bash_command="meltano run tap-hr target-postgres")
+"""
+MELTANO = """plugins:
+  extractors: [{name: tap-hr, select: [staff.*]}]
+  loaders: [{name: target-postgres, config: {default_target_schema: hr}}]
 """
 CONNECTION = """{"connectionId": "c-1", "name": "crm", "sourceId": "s", "destinationId": "d",
   "namespaceDefinition": "custom_format", "namespaceFormat": "crm",
   "configurations": {"streams": [{"name": "leads"}]}}"""
 FILES = {
     "dags/syncs.py": SYNCS,
+    "loaders/meltano.yml": MELTANO,
     "loaders/crm.json": CONNECTION,
     "loaders/desk.yaml": "source: pg\ntarget: wh\nstreams: {public.cases: {object: desk.cases}}",
     "dbt/models/ads.yml": "sources: [{name: ads, loader: fivetran, database: raw, "
@@ -409,6 +415,7 @@ def test_task_that_starts_a_sync_builds_what_that_loads(project, tasks):
         "by_name": ["raw.ads.clicks"],
         "load_ads": ["raw.ads.clicks"],
         "sling": ["desk.cases"],
+        "meltano": ["hr.staff"],
     }
     assert tasks["airbyte.crm"].follows == ["syncs.by_id"]
     assert reasons(project, "dags/syncs.py") == [

@@ -10,10 +10,11 @@ FILES = {
     "dags/lib/names.py": "TABLE = 'orders'",
     "dags/lib/cycle.py": "import main\nNAME = 'cycle'",
     "dags/tables.yml": "tables: [a, b]\npassword: hunter2",
+    "dags/tables.csv": "table;token\na;hunter2\n",
     "src/dagster_shop/names.py": "TABLE = 'shop'",
     ".env": "TOKEN=abc",
 }
-HEAD = "import glob, os, yaml\nfrom pathlib import Path\nfrom outside import ask\n"
+HEAD = "import csv, glob, os, yaml\nfrom pathlib import Path\nfrom outside import ask\n"
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,11 @@ HEAD = "import glob, os, yaml\nfrom pathlib import Path\nfrom outside import ask
         ("x = ' '.join(p.stem for p in Path(__file__).parent.glob('sql/*.sql'))", ["a b"]),
         ("x = ' '.join(yaml.safe_load(open('tables.yml'))['tables'])", ["a b"]),
         ("x = yaml.safe_load(open('tables.yml'))['password']", ["{password}"]),
+        ("x = str(next(csv.reader(open('tables.csv'), delimiter=';')))", ["['table', 'token']"]),
+        (
+            "x = '%(table)s %(token)s' % next(csv.DictReader(open('tables.csv'), delimiter=';'))",
+            ["a {token}"],
+        ),
         ("API_KEY = 'abc'\nx = f'key {API_KEY}'", ["key {api_key}"]),
         ("x = open('../.env').read()", ["{file}"]),
         ("x = open('missing.sql').read()", ["{file}"]),
