@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from .results import Finding, ProofStep, Verdict
+from .results import Finding, Verdict
 
 _SARIF_SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -23,11 +23,16 @@ def path_in_checkout(root: Path) -> str:
 
 
 def proof_lines(finding: Finding) -> list[str]:
-    def line(step: ProofStep) -> str:
+    """Return the proof, without repeating the finding's own words or file."""
+    lines = []
+    steps = finding.proof
+    steps = steps[1:] if steps[1:] and finding.message.startswith(steps[0].text) else steps
+    for step in steps:
         place = f"{step.file}:{step.line}" if step.line else step.file
-        return "  " * step.depth + step.text + (f"  ({place})" if place else "")
-
-    return [line(step) for step in finding.proof]
+        place = f"line {step.line}" if step.line and step.file == finding.file else place
+        indent = "  " * (step.depth - steps[0].depth)
+        lines.append(indent + step.text + (f"  ({place})" if place else ""))
+    return lines
 
 
 def annotations(verdict: Verdict, folder: str, strict: bool) -> Iterator[str]:

@@ -197,12 +197,7 @@ def _print(verdict: "Verdict", strict: bool, everything: bool) -> None:
         for each in verdict.checks
     ]
     columns(rows, indent=0)
-    for each_check in verdict.checks:
-        if doubts := [d for d in verdict.inconclusive if d.check == each_check.name]:
-            heading(f"What could hide a finding of {each_check.name}", len(doubts))
-            cut_columns(
-                [(f"{d.file}:{d.line}: {d.message}",) for d in doubts], _MAX_DOUBTS, everything
-            )
+    _print_doubts(verdict, everything)
     say()
     say(_summary(verdict), bold=True)
     if verdict.inconclusive and not strict and verdict.passed:
@@ -211,10 +206,22 @@ def _print(verdict: "Verdict", strict: bool, everything: bool) -> None:
         say(f"{counted(verdict.fixed, 'accepted finding')} went away: run --update-baseline.")
 
 
+def _print_doubts(verdict: "Verdict", everything: bool) -> None:
+    """Checks that have the same gaps share one list."""
+    sharing = defaultdict(list)
+    for each in verdict.checks:
+        doubts = (doubt for doubt in verdict.inconclusive if doubt.check == each.name)
+        if rows := tuple((f"{d.file}:{d.line}: {d.message}",) for d in doubts):
+            sharing[rows].append(each.name)
+    for rows, names in sharing.items():
+        heading(f"What could hide a finding of {' or '.join(names)}", len(rows))
+        cut_columns(rows, _MAX_DOUBTS, everything)
+
+
 def _summary(verdict: "Verdict") -> str:
     parts = [counted(len(verdict.checks), "check"), counted(len(verdict.findings), "finding")]
-    if doubted := {each.check for each in verdict.inconclusive}:
-        parts.append(f"{len(doubted):,} inconclusive")
+    if doubted := sum(each.status == "inconclusive" for each in verdict.checks):
+        parts.append(f"{doubted:,} inconclusive")
     if verdict.baselined:
         parts.append(f"{verdict.baselined:,} in the baseline")
     return f"{'Passed' if verdict.passed else 'Failed'}: {', '.join(parts)}."

@@ -77,6 +77,13 @@ def test_exit_status(folder, arguments, status, words):
     assert (result.exit_code, words in result.output) == (status, True), result.output
 
 
+def test_a_proof_repeats_neither_the_message_nor_the_file(folder):
+    finding, *proof = check(folder, "--only", "no-views").stdout.split("\n\n")[0].splitlines()
+    assert finding.startswith('sql/a b,c.sql:1: warning: view("paid"')
+    assert [step for step in proof if "view(" in step or "c.sql:" in step] == []
+    assert proof[-1].endswith("  (line 1)")
+
+
 def test_nothing_to_run_is_said_and_is_an_error_under_strict(tmp_path):
     result = check(tmp_path)
     assert (result.exit_code, "Nothing was checked" in result.stderr) == (0, True)
