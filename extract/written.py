@@ -13,6 +13,7 @@ _SQL_TOKEN = re.compile(
     r"""\{#.*?#\}|--[^\n'"{]*$|/\*[^'"{]*?\*/|('[^']*'|"[^"]*"|--[^\n]*|\w+|\S)""",
     re.DOTALL | re.MULTILINE,
 )
+_DOCUMENTS = ("description", "docs", "tests", "data_tests", "freshness")
 
 
 class Argument(NamedTuple):
@@ -30,6 +31,30 @@ def without_layout(file: str, text: str) -> object:
     if file.endswith(".sql"):
         return [token for token in _SQL_TOKEN.findall(text) if token]
     return text
+
+
+def without_documentation(file: str, text: str) -> object:
+    """Also leave out what dbt's YAML only describes or tests."""
+    if not file.endswith((".yml", ".yaml")):
+        return without_layout(file, text)
+    try:
+        document = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return text
+    is_of_sources = isinstance(document, dict) and isinstance(document.get("sources"), list)
+    return _undocumented(document, {}) if is_of_sources else text
+
+
+def _undocumented(node: object, done: dict[int, int]) -> int:
+    """Return a hash. An anchor's node is visited once, however often it is used."""
+    if not isinstance(node, dict | list):
+        return hash(repr(node))
+    if id(node) not in done:
+        done[id(node)] = 0
+        pairs = node.items() if isinstance(node, dict) else enumerate(node)
+        kept = [(key, _undocumented(part, done)) for key, part in pairs if key not in _DOCUMENTS]
+        done[id(node)] = hash(tuple(kept))
+    return done[id(node)]
 
 
 @lru_cache(maxsize=16)

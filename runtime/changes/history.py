@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..answers.explanation import explain
 from ..errors import KonstructError
-from ..extraction import with_room
+from ..extraction import Progress, with_room
 from .comparing.comparison import Comparison, Outcome
 from .meaning.differences import Difference
 from .results import Change, History, Revision
@@ -17,7 +17,7 @@ from .versions.checkouts import Versions
 from .versions.excerpts import Excerpts, Tree, stem
 from .versions.git import Commit, Repository
 from .versions.sides import Side
-from .words.wording import Wording
+from .words.wording import Wording, new_conditions
 
 if TYPE_CHECKING:
     from ..project import Project
@@ -50,9 +50,10 @@ def history(project: Project, column: str, limit: int | None, english: bool) -> 
     repository = Repository(project.root)
     store = project._store()
     id = store.resolve(column, "column")
-    with Builder(project) as builder:
+    with Builder(project, shows_progress=False) as builder:
         walk = _Walk(builder, repository, Side(project.root, store), id, english)
-        revisions, truncated = with_room(lambda: walk.run(limit))
+        revisions, truncated = with_room(lambda: walk.run(limit, project._progress))
+    project._progress("Done", 0, 0)
     approvals = store.rows(_APPROVALS, [id])
     revisions = [_with_terms(revision, approvals) for revision in revisions]
     return History(
@@ -84,12 +85,12 @@ class _Walk:
         )
         self._last: tuple[_Trail, Side] | None = None
 
-    def run(self, limit: int | None) -> tuple[list[Revision], bool]:
+    def run(self, limit: int | None, progress: Progress) -> tuple[list[Revision], bool]:
         commits = self.repository.log(self.head) if self.head else []
         uncommitted = Commit("", [self.head] if self.head else [], "", "", "Uncommitted edits")
         trails = {"": self.start}
         revisions: list[Revision] = []
-        for commit in (uncommitted, *commits):
+        for done, commit in enumerate((uncommitted, *commits)):
             if (trail := trails.pop(commit.id, None)) is None:
                 continue
             if len(revisions) == limit:
@@ -101,6 +102,7 @@ class _Walk:
             if parent := next(same, None):
                 trails.setdefault(parent, trail)
                 continue
+            progress("Searching commits", done, len(commits))
             steps = [
                 self._step(commit, trail, parent, touched[parent]) for parent in commit.parents
             ]
@@ -118,7 +120,8 @@ class _Walk:
         return self.repository.changed(parent, commit.id) if commit.parents[1:] else commit.files
 
     def _matters(self, trail: _Trail, files: Mapping[str, str]) -> bool:
-        if not trail.watched.isdisjoint(files):
+        watched = {path: files[path] for path in trail.watched.intersection(files)}
+        if not self.excerpts.says_the_same(trail.tree, watched):
             return True
         # A script that no longer writes a table, or is gone, once did.
         names = {relation.rpartition(".")[2] for relation in trail.needed}
@@ -154,6 +157,7 @@ class _Walk:
             or trail.relation in now.made - former.keys()
         ):
             return self._birth(commit, trail), None
+        new = [found.new for found in comparison.outcomes if found.new and not found.old]
         comparison.outcomes = [
             kept for found in comparison.outcomes if (kept := _calculating(found))
         ]
@@ -164,13 +168,18 @@ class _Walk:
             for change in wording.changes(found)
             if change.change != "renamed"
         ]
+        changes += new_conditions(now, new, self.english) if changes else []
         revision = None
         if changes or unknown:
-            texts = _composed(was, relation, name), _composed(now, trail.relation, trail.name)
-            if texts[0] == texts[1] or not any(change.column for change in changes):
+            texts: tuple[str | None, str | None] = None, None
+            if any(change.column for change in changes):
+                texts = _composed(was, relation, name), _composed(now, trail.relation, trail.name)
+            via = "rows" if texts[0] == texts[1] else "value"
+            if via == "rows":
                 texts = _joined([c.was for c in changes]), _joined([c.now for c in changes])
-            revision = replace(_revision(commit, *texts, changes), unknown=unknown)
-        needed = _needed(was, relation, name)
+            revision = replace(_revision(commit, via, *texts, changes), unknown=unknown)
+        is_same = all(was.digests.get(id) == now.digests.get(id) for id in trail.needed)
+        needed = trail.needed if is_same else _needed(was, relation, name)
         needed = {**trail.needed, **needed} if is_unsure else needed
         models = {stem(was.file(id)) for id in needed} | (trail.models if is_unsure else set())
         watched = self.excerpts.watched(tree, was, needed) | (
@@ -196,15 +205,18 @@ class _Walk:
             line=line,
             note=_SHALLOW if is_cut else None,
         )
-        return _revision(commit, None, formula, [added])
+        return _revision(commit, "value", None, formula, [added])
 
 
-def _revision(commit: Commit, was: str | None, now: str | None, changes: list[Change]) -> Revision:
+def _revision(
+    commit: Commit, via: str, was: str | None, now: str | None, changes: list[Change]
+) -> Revision:
     return Revision(
         commit=commit.id or None,
         date=commit.date or None,
         author=commit.author or None,
         subject=commit.subject,
+        via=via,
         was=was,
         now=now,
         changes=changes,

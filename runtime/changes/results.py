@@ -118,7 +118,9 @@ class Revision(Result):
     date: str | None
     author: str | None
     subject: str
-    # The column in terms of its sources; or, if that is the same, what else changed.
+    # "value" when the column's formula in terms of sources changed, and else "rows".
+    via: str
+    # That formula; or, if it is the same, what else changed.
     was: str | None
     now: str | None
     changes: list[Change]

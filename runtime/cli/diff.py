@@ -1,6 +1,7 @@
 """`konstruct diff`."""
 
 import shlex
+from collections.abc import Sequence
 from itertools import groupby
 
 import click
@@ -130,11 +131,11 @@ def _section(change: Change) -> str:
     return "Breaking" if change.breaking else "Added" if change.change == "added" else "Changes"
 
 
-def show_changes(changes: list[Change], everything: bool) -> None:
+def show_changes(changes: list[Change], everything: bool, limit: int = MAX_CHANGES) -> None:
     shown, left = 0, len(changes)
     for (_, kind), run in groupby(changes, key=lambda c: (c.relation, c.change)):
         listed = list(run)
-        if shown >= MAX_CHANGES and not everything:
+        if shown >= limit and not everything:
             say_more(left)
             return
         left -= len(listed)
@@ -156,17 +157,23 @@ def _show_change(change: Change, everything: bool) -> None:
     line = f":{change.line}" * (change.change != "removed")
     place = f"  {change.file}{line}" if change.file else ""
     paragraph(f"{change.name}  {summary.title(change)}{place}")
-    was, now = _pair(change.was, change.now, everything)
-    sides = ("was", was, change.was_english), ("now", now, change.now_english)
-    for label, sql, english in sides if change.change != "renamed" else ():
-        lines = (sql or "").splitlines()
-        rows = [(" " * len(label) if at else label, line) for at, line in enumerate(lines)]
-        cut_columns(rows, MAX_LINES, everything, indent=6)
-        if english:
-            paragraph(english, 11)
+    if change.change != "renamed":
+        show_sides(change.was, change.now, everything, (change.was_english, change.now_english))
     if change.note:
         paragraph(change.note, 6, dim=True)
     _show_readers(change, everything)
+
+
+def show_sides(
+    was: str | None, now: str | None, everything: bool, english: Sequence[str | None] = ("", "")
+) -> None:
+    sides = zip(("was", "now"), _pair(was, now, everything), english, strict=True)
+    for label, sql, sentence in sides:
+        lines = (sql or "").splitlines()
+        rows = [(" " * len(label) if at else label, line) for at, line in enumerate(lines)]
+        cut_columns(rows, MAX_LINES, everything, indent=6)
+        if sentence:
+            paragraph(sentence, 11)
 
 
 def _show_readers(change: Change, everything: bool) -> None:

@@ -5,8 +5,11 @@ import click
 from ..changes.results import Revision
 from ..project import Project
 from ..text import counted
-from .common import all_option, columns, emit_json, json_option, say, showing_progress
-from .diff import show_changes, show_unknown
+from .common import all_option, emit_json, json_option, paragraph, say, showing_progress
+from .diff import show_changes, show_sides, show_unknown
+
+# Of one revision.
+MAX_CHANGES = 6
 
 
 @click.command()
@@ -32,7 +35,8 @@ def history(
         emit_json(found.to_dict())
         return
     name = project._names.short(found.column)
-    say(f"History of {name}: {counted(len(found.revisions), 'revision')}, oldest first", bold=True)
+    revisions = counted(len(found.revisions), "revision")
+    paragraph(f"History of {name}: {revisions}, oldest first", 0, bold=True)
     if found.truncated:
         say("Older commits were not searched.", dim=True)
     elif found.shallow:
@@ -52,13 +56,19 @@ def _show(revision: Revision, everything: bool) -> None:
         revision.subject,
     )
     say()
-    say("  ".join(filter(None, about)), bold=True)
+    paragraph("  ".join(filter(None, about)), 0, bold=True)
     for term in revision.approved_terms:
-        say(f"  This changes the formula of the approved term {term}.", fg="yellow")
-    show_changes(revision.changes, everything)
-    show_unknown(revision.unknown, everything)
-    is_new = all((c.was, c.now) != (revision.was, revision.now) for c in revision.changes)
-    if is_new and any(change.column for change in revision.changes):
+        paragraph(f"This changes the formula of the approved term {term}.", fg="yellow")
+    is_told = any((c.was, c.now) == (revision.was, revision.now) for c in revision.changes)
+    if revision.via == "value" and not is_told:
         say("  in terms of sources")
-        sides = ("was", revision.was), ("now", revision.now)
-        columns([(label, line) for label, text in sides for line in (text or "").splitlines()], 6)
+        show_sides(revision.was, revision.now, everything)
+    elif revision.via == "rows" and any(change.column for change in revision.changes):
+        paragraph("The formula in terms of sources is the same, but the rows can differ.", dim=True)
+    # What decides rows comes before the columns that only pass a change on.
+    is_of_rows = revision.via == "rows"
+    changes = sorted(
+        revision.changes, key=lambda c: (bool(c.column) == is_of_rows, not c.with_relation)
+    )
+    show_changes(changes, everything, MAX_CHANGES)
+    show_unknown(revision.unknown, everything)

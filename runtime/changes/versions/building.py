@@ -26,8 +26,9 @@ _MISTAKEN_TERMS = re.compile(r"^((?:.*/)?definitions\.ya?ml):\d+: (.*)", re.MULT
 class Builder(ExitStack):
     """Its checkouts and their builds last until it is closed."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, shows_progress: bool = True) -> None:
         super().__init__()
+        self._shows_progress = shows_progress
         self.project = project
 
     @cached_property
@@ -61,7 +62,8 @@ class Builder(ExitStack):
             compiled=False if self._has_manifest else options.compiled,
             store_only=True,
         )
-        version._progress = self.project._progress
+        if self._shows_progress:
+            version._progress = self.project._progress
         self.callback(version.close)
         side = self._side(version, frozenset(folder.absent))
         # A mistake in the business terms stops a build, but has no bearing on any column.

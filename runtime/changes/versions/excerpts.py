@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
 
+from ...extraction import written
 from .building import Builder
 from .checkouts import Versions
 from .git import WORKING, Blob
@@ -167,6 +168,15 @@ class Excerpts:
             found |= new
             pending = [path for path in new if path.endswith(".py")]
         return found
+
+    def says_the_same(self, tree: Tree, blobs: Mapping[str, str]) -> bool:
+        """Say whether these files differ from those of `tree` only in what no formula rests on."""
+        for path, id in blobs.items():
+            texts = *self.texts(tree, [path]), *self.texts({path: Blob("", id)}, [path])
+            said = [written.without_documentation(path, text) for text in texts if text]
+            if len(said) < 2 or said[0] != said[1]:
+                return False
+        return True
 
     def mention(self, blobs: Mapping[str, str], names: set[str]) -> bool:
         """Say whether any of these files, as they were, had one of `names` in it."""

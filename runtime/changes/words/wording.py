@@ -188,6 +188,26 @@ def _read_by(
     return found
 
 
+def new_conditions(side: Side, relations: list[str], english: bool) -> Iterator[Change]:
+    """Yield what decides the rows of each of the new `relations`."""
+    voice = _Voice(side, relations, english)
+    for relation in relations:
+        if shown := voice.conditions(relation):
+            said = voice.rows(relation, list(shown), shown)
+            file, line = side.places.get(relation, (None, None))
+            yield Change(
+                relation=relation,
+                column=None,
+                name=side.store.short(relation),
+                change="added",
+                now=said.sql,
+                now_english=said.english,
+                with_relation=True,
+                file=file,
+                line=line,
+            )
+
+
 class Wording:
     def __init__(self, comparison: Comparison, english: bool) -> None:
         self.comparison = comparison
