@@ -174,6 +174,10 @@ from outside import ask
 COPY, PROJECT = "CREATE TABLE copy AS SELECT a FROM stock", os.environ["PROJECT"]
 with DAG("names"):
     Snow(task_id="both", sql=COPY, database="D1", schema="S1")
+    class Own(Snow):
+        def __init__(self, schema, **kwargs):
+            super().__init__(schema="s0", **kwargs)
+    Own(task_id="subclass", sql=COPY, database="d0", schema="not this")
     Snow(task_id="no_schema", sql=COPY, database="d2")
     Snow(task_id="no_database", sql=COPY, database=ask(), schema="s3")
     Run(task_id="hook_params", conn_id="snowflake", sql=COPY, database="d4",
@@ -383,6 +387,7 @@ def test_variable_in_the_settings_has_that_value(tasks):
     ("task", "schema"),
     [
         ("both", "d1.s1"),
+        ("subclass", "d0.s0"),
         ("no_schema", "d2.{schema}"),
         ("no_database", "s3"),
         ("hook_params", "d4.s4"),

@@ -105,6 +105,10 @@ attributes:
   project: "{{ project_root }}"
   select: stg_orders
   translation: {key: "{{ node.config.materialized }}/{{ node['name'] }}", key_prefix: yaml}
+---
+type: dagster_sling.SlingReplicationCollectionComponent
+attributes:
+  replications: [{path: streams.yml, translation: {key: "sling/{{ stream_definition.name }}"}}]
 """
 
 
@@ -113,7 +117,7 @@ def project(tmp_path_factory):
     root = example(tmp_path_factory.mktemp("dagster"))
     step = "CREATE TABLE by_context AS SELECT b FROM archive"
     files = {"definitions.py": DEFINITIONS.removeprefix("\n"), "step.sql": step}
-    files |= {"passing.py": PASSING, "replicate.py": SLING}
+    files |= {"passing.py": PASSING, "replicate.py": SLING, "streams.yml": "streams: {a: {}}"}
     files |= {"integrations.py": INTEGRATIONS, "component.py": COMPONENT, "defs.yaml": COMPONENTS}
     return Project(write(root, files))
 
@@ -164,6 +168,7 @@ def test_components_and_lazy_definitions_give_assets(project):
         "assets.lazy": [],
         "assets.files/eu": ["assets.lazy"],
         "assets.yaml/view/stg_orders": [],
+        "assets.sling/a": [],
     }
     assert reasons(project, "defs.yaml") == [
         (1, "`REGION` is taken at its default, eu; another value changes the tasks")

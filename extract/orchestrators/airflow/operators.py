@@ -65,12 +65,16 @@ class Operator:
         id = id or connections.id_in(arguments, dialect)
         if dialect == "bigquery":
             return dialect, connections.connection_with(id, {"database": self._get("project_id")})
-        # To a transfer, or to a class of the repository, `schema` may be that of a table.
-        if targets or self._task.instance or self._task.cls:
+        # To a transfer, or to a subclass that keeps it, `schema` may be that of a table.
+        if targets or self._task.cls:
             return dialect, Connection(id)
-        inside = {key: self._get(key) for key in ("catalog", "database", "schema")}
+        keys = {"catalog", "database", "schema"}
+        keys &= self._task.arguments.keys() if self._task.instance else keys
+        inside = {key: self._get(key) for key in keys}
         if source == "SQLExecuteQueryOperator":
-            del inside["schema"]  # It has no such argument, and takes none from `default_args`.
+            inside.pop(
+                "schema", None
+            )  # It has no such argument, and takes none from `default_args`.
         for_hook = self._get("hook_params")
         inside = {key: value for key, value in inside.items() if value is not None}
         inside = (for_hook if isinstance(for_hook, dict) else {}) | inside

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ...python import imports, standard
 from ...python.evaluator import Evaluator
 from ...python.standard import Record
 from ...python.text import Place
-from ...python.values import Call, Class, Native, Unknown
+from ...python.values import Call, Class, Native, Unknown, flattened
 from .. import causes
-from .assets import Key, Spec, path_of, spec_of
+from . import sling
+from .assets import Assets, Key, Spec, path_of, spec_of
 from .dbt_assets import default_translator
 from .templating import Dotted, resolved, scope_of
 
@@ -45,20 +47,51 @@ def _define(dagster: Dagster, document: dict[str, Any], place: Place) -> None:
     elif name == "DbtProjectComponent":
         project = given.get("project")
         folder = project.get("project_dir") if isinstance(project, dict) else project
-        translator = _translator(ev, written.get("translation") or {}, names)
+        default = default_translator(ev).attributes
+        translator = _translator(
+            ev,
+            default,
+            written,
+            lambda c: names | {"node": Dotted(ev.apply(default["get_resource_props"], c))},
+        )
         more = {"project": folder, "dagster_dbt_translator": translator}
         dagster.add_dbt_assets(Call([], given | more, place))
+    elif name == "SlingReplicationCollectionComponent":
+        for replication in flattened(written.get("replications")):
+            _replicate(dagster, replication, names, place)
     elif name not in ("DefinitionsComponent", "DefsFolderComponent"):
         survey.gap(causes.UNKNOWN_TASKS, f"the assets of the component {name} are not followed")
 
 
-def _translator(ev: Evaluator, translation: Any, names: dict[str, Any]) -> Record:
-    default = default_translator(ev).attributes
+def _replicate(
+    dagster: Dagster, written: dict[str, Any], names: dict[str, Any], place: Place
+) -> None:
+    ev = dagster.survey.ev
+    default = sling.default_translator(ev, Call([], {}, place)).attributes
+    translator = _translator(
+        ev, default, written, lambda c: names | {"stream_definition": Dotted(c.args[0])}
+    )
+    given = {
+        "replication_config": resolved(ev, written.get("path"), names),
+        "dagster_sling_translator": translator,
+    }
+    if (specs := sling.specs_of(ev, Call([], given, place))) is not None:
+        dagster.add(Assets(specs, None, place))
+    else:
+        dagster.survey.gap(causes.UNKNOWN_TASKS, "the assets of a replication are not known", place)
+
+
+def _translator(
+    ev: Evaluator,
+    default: dict[str, Any],
+    written: dict[str, Any],
+    names: Callable[[Call], dict[str, Any]],
+) -> Record:
+    """Return the `default` translator with the `translation` that is written."""
 
     def translated(call: Call) -> Any:
         spec: Spec = ev.apply(default["get_asset_spec"], call)
-        node = Dotted(ev.apply(default["get_resource_props"], call))
-        changes = resolved(ev, translation, names | {"node": node, "spec": spec})
+        changes = resolved(ev, written.get("translation") or {}, names(call) | {"spec": spec})
         if not isinstance(changes, dict):
             return changes
         key = path_of(changes.get("key_prefix")) + path_of(changes.get("key", spec))

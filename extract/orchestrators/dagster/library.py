@@ -107,12 +107,12 @@ class Dagster(Library):
                         Call([], call.kwargs | {"key": key, "name": node.name}, call.place),
                     )
                 ]
-                return self._add(Assets(specs, node, call.place))
+                return self.add(Assets(specs, node, call.place))
             case "define_dagstermill_asset":
                 given = Call([], call.kwargs | {"name": call.get(0, "name")}, call.place)
-                return self._add(Assets(assets.single(ev, None, given), None, call.place))
-            case "sling_assets" if specs := sling.specs_of(ev, call):
-                return Native(lambda _: self._add(Assets(specs, None, call.place)))
+                return self.add(Assets(assets.single(ev, None, given), None, call.place))
+            case "sling_assets" if streams := sling.specs_of(ev, call):
+                return Native(lambda _: self.add(Assets(streams, None, call.place)))
             case "DagsterSlingTranslator":
                 return sling.default_translator(ev, call)
             case "AssetKey" | "from_user_string":
@@ -139,9 +139,9 @@ class Dagster(Library):
                 causes.UNKNOWN_TASKS, "the assets of this function are not known", place
             )
         body = Node(self, "", function, given, is_graph="graph" in decorator)
-        return self._add(Assets(specs, body, place))
+        return self.add(Assets(specs, body, place))
 
-    def _add(self, defined: Assets) -> Assets:
+    def add(self, defined: Assets) -> Assets:
         self._assets.append(defined)
         self.survey.ev.definitions += 1
         return defined
@@ -164,7 +164,7 @@ class Dagster(Library):
         if prefix := assets.path_of(call.get(None, "key_prefix")):
             for original in loaded:
                 original.is_replaced = True
-            loaded = list(map(self._add, assets.prefixed(loaded, prefix)))
+            loaded = list(map(self.add, assets.prefixed(loaded, prefix)))
         for spec in (spec for defined in loaded for spec in defined.specs):
             spec.group = call.get(None, "group_name") or spec.group
         return loaded + [value for value in values if isinstance(value, DbtAssets)]
@@ -248,7 +248,7 @@ class Dagster(Library):
     def add_dbt_assets(self, call: Call) -> Any:
         self.survey.ev.place = call.place
         found = DbtAssets.of(self.survey, call)
-        return self._add(found) if found else Assets([], None, call.place)
+        return self.add(found) if found else Assets([], None, call.place)
 
     def load_components(self, file: str) -> None:
         components.load(self, file)

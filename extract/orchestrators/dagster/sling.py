@@ -7,7 +7,7 @@ from ...dbt.documents import as_dict
 from ...python import paths, standard
 from ...python.evaluator import Evaluator
 from ...python.standard import Record
-from ...python.values import Call, Instance, Native, Unknown, flattened
+from ...python.values import Call, Instance, Native, Unknown, flattened, options
 from .assets import Key, Spec, path_of, paths_of
 
 
@@ -55,22 +55,22 @@ def default_translator(ev: Evaluator, made: Call, instance: Instance | None = No
     return inherited
 
 
-def specs_of(ev: Evaluator, given: Call) -> list[Spec]:
-    """Return nothing unless every stream's asset is known."""
-    replication = given.get(None, "replication_config")
-    if not isinstance(replication, dict):
-        replication = as_dict(standard.load(ev, paths.read(ev, replication), "yaml"))
+def specs_of(ev: Evaluator, given: Call) -> list[Spec] | None:
+    """Return None unless every stream's asset is known."""
     translator = given.get(None, "dagster_sling_translator")
     translator = translator or default_translator(ev, Call([], {}, given.place))
-    shared = {"meta": as_dict(replication.get("defaults")).get("meta")}
-    streams = as_dict(replication.get("streams"))
-    specs = [
-        ev.call(
-            ev.attribute(translator, "get_asset_spec"),
-            {"name": name, "config": standard.merged(shared, as_dict(config))},
-        )
-        for name, config in streams.items()
-        if not as_dict(config).get("disabled")
-    ]
-    is_whole = not any(isinstance(name, Unknown) for name in streams)
-    return specs if is_whole and all(isinstance(spec, Spec) for spec in specs) else []
+    found = {}
+    for replication in options(given.get(None, "replication_config")):
+        if not isinstance(replication, dict):
+            replication = as_dict(standard.load(ev, paths.read(ev, replication), "yaml"))
+        if not isinstance(streams := replication.get("streams"), dict):
+            return None
+        shared = {"meta": as_dict(replication.get("defaults")).get("meta")}
+        for name, config in streams.items():
+            stream = {"name": name, "config": standard.merged(shared, as_dict(config))}
+            if not stream["config"].get("disabled"):
+                spec = ev.call(ev.attribute(translator, "get_asset_spec"), stream)
+                if not isinstance(spec, Spec) or isinstance(name, Unknown):
+                    return None
+                found[spec.key] = spec
+    return list(found.values())
