@@ -114,14 +114,19 @@ def _build(root: Path, options: Options, full: bool, progress: Progress) -> Stat
 
 def read(root: Path, options: Options, connect: bool) -> Inputs:
     """Return what the readers find. With `connect`, they first ask the remote warehouses."""
-    settings, out = replace(settings_for(root, options), connect=connect), root / OUTPUT_FOLDER
-    cache = {}
+    settings = replace(settings_for(root, options), connect=connect)
+    workspace = extraction.workspace(root, settings)
+    return extraction.read_repository(workspace, settings, last_cache(root))
+
+
+def last_cache(root: Path) -> dict[str, bytes]:
+    out = root / OUTPUT_FOLDER
     if (out / STATE_FILE).exists():
         # A folder that cannot be written cannot be locked, and its cache only saves time.
         with suppress(OSError), outputs_held(out):
             if last := _last_state(root):
-                cache = _read_cache(out / CACHE_FILE, last)
-    return extraction.read_repository(extraction.workspace(root, settings), settings, cache)
+                return _read_cache(out / CACHE_FILE, last)
+    return {}
 
 
 def _write_outputs(

@@ -11,9 +11,12 @@ from .request import Edit, Plan, Request
 __all__ = ["Edit", "Plan", "Request", "plan_edits"]
 
 
-def plan_edits(workspace: Workspace, settings: Settings, request: Request) -> Plan:
+def plan_edits(
+    workspace: Workspace, settings: Settings, request: Request, cache: dict[str, bytes]
+) -> Plan:
+    """`cache` is that of a build, so that only the files with the name are rendered again."""
     plan = Plan()
-    SqlEdits(Marked(workspace, settings, request), plan).run()
+    SqlEdits(Marked(workspace, settings, request, cache), plan).run()
     if request.kind == "seed":
         edit_header(request.file, workspace.read(request.file, Facts()) or "", request, plan)
     for file in workspace.files if request.names else ():

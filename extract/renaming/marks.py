@@ -36,12 +36,14 @@ class Mark(NamedTuple):
 
 
 class Marked:
-    def __init__(self, workspace: Workspace, settings: Settings, request: Request) -> None:
+    def __init__(
+        self, workspace: Workspace, settings: Settings, request: Request, cache: dict[str, bytes]
+    ) -> None:
         self.request = request
         self.texts: dict[str, str] = {}
         self.marks: list[Mark] = []
         self._workspace, self._settings = workspace, settings
-        self._cache: dict[str, bytes] = {}
+        self._cache = cache
         for file in workspace.files:
             is_own = file in request.files or file in request.tests
             if (is_own and not file.endswith((".yml", ".yaml", ".csv"))) or file.endswith(".sql"):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .. import extraction
+from ..build import last_cache
 from ..errors import KonstructError
 from ..extraction import renaming, with_room
 from ..freshness import settings_for
@@ -33,7 +34,8 @@ def rename(project: Project, column: str, new_name: str, write: bool) -> Rename:
         request = _request(side, relation, old, new_name)
         settings = replace(settings_for(project.root, project._options), compiled=False)
         workspace = extraction.workspace(project.root, settings)
-        plan = with_room(lambda: renaming.plan_edits(workspace, settings, request))
+        cache = last_cache(side.root)
+        plan = with_room(lambda: renaming.plan_edits(workspace, settings, request, cache))
         obstacles = [Place(file=file, line=line, reason=why) for file, line, why in plan.obstacles]
         obstacles += _unfollowed(side, request)
         files = {}
