@@ -170,25 +170,22 @@ def test_what_cannot_be_analysed_is_unknown_and_not_removed(shop, monkeypatch):
     assert [konstruct(shop, "diff", *gate).returncode for gate in gates] == [0, 1, 1, 0]
 
 
-def test_a_join_on_a_key_that_brings_a_column_reaches_nothing(shop):
-    joined = (
-        "select o.order_id, o.customer, o.amount, same.status from {{ ref('stg_orders') }} o\n"
-        "left join {{ ref('stg_orders') }} same on same.order_id = o.customer where o.status "
-        "= 'paid'"
-    )
-    diff = diff_of(shop, {"models/paid.sql": f"{{{{ config(materialized='ephemeral') }}}}{joined}"})
-    assert by_relation(diff) == {"paid": {"rows", "added status"}}
-    assert (diff.downstream, diff.select) == ([], "paid")
-
-
-def test_new_order_of_columns_is_a_change_only_to_what_reads_by_position(shop):
+def test_a_join_on_a_key_reaches_nothing_and_new_order_only_what_reads_by_position(shop):
     both = "select * from {{ ref('contacts') }} union all select 0, 'none'"
     commit(
         shop, {"models/both.sql": both, "models/same.sql": "select * from {{ ref('contacts') }}"}
     )
-    diff = diff_of(shop, replaced(("models/contacts.sql", "id, email", "email, id")))
-    assert by_relation(diff) == {"both": {"changed id", "changed email"}}
-    assert diff.select == "both contacts"
+    files = replaced(("models/contacts.sql", "id, email", "email, id"))
+    files["models/paid.sql"] = """{{ config(materialized='ephemeral') }}
+        select o.order_id, o.customer, o.amount, same.status from {{ ref('stg_orders') }} o
+        left join {{ ref('stg_orders') }} same on same.order_id = o.customer
+        where o.status = 'paid'"""
+    diff = diff_of(shop, files)
+    assert by_relation(diff) == {
+        "paid": {"rows", "added status"},
+        "both": {"changed id", "changed email"},
+    }
+    assert (diff.downstream, diff.select) == ([], "both contacts paid")
 
 
 def test_git_is_only_read_and_runs_nothing_that_the_repository_configures(tmp_path):
