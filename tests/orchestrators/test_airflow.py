@@ -220,6 +220,7 @@ with DAG("syncs"):
     Fivetran(task_id="load_ads", connector_id="odd_words")
     BashOperator(task_id="sling", bash_command="sling run -r /opt/airflow/loaders/desk.yaml")
     BashOperator(task_id="meltano", bash_command="meltano run tap-hr target-postgres")
+    BashOperator(task_id="job", bash_command="meltano run nightly")
 """
 MELTANO = """plugins:
   extractors: [{name: tap-hr, select: [staff.*]}]
@@ -421,11 +422,13 @@ def test_task_that_starts_a_sync_builds_what_that_loads(project, tasks):
         "load_ads": ["raw.ads.clicks"],
         "sling": ["desk.cases"],
         "meltano": ["hr.staff"],
+        "job": [],
     }
     assert tasks["airbyte.crm"].follows == ["syncs.by_id"]
     assert reasons(project, "dags/syncs.py") == [
         (7, "syncs.load_crm and 1 more start a sync of airbyte that is not known"),
         (10, "syncs.load_ads is taken to start fivetran.ads"),
+        (13, "syncs.job starts a sync of meltano that is not known"),
     ]
 
 

@@ -66,7 +66,7 @@ STREAMS = {"app.Users": None, "app.old": {"disabled": True}, "app.a": {"object":
 @sling_assets(replication_config={"streams": STREAMS}, dagster_sling_translator=Translator())
 def replicate(): ...
 """
-PASSING = """from dagster import job, op
+PASSING = """from dagster import ResourceParam, job, op
 import duckdb
 from outside import ask
 @op
@@ -74,8 +74,8 @@ def stage():
     duckdb.execute("CREATE TABLE staged AS SELECT a FROM src")
     return "staged"
 @op
-def publish(context, table):
-    duckdb.execute(f"CREATE TABLE published AS SELECT a FROM {table}")
+def publish(context, db: ResourceParam[duckdb.DuckDBPyConnection], table):
+    db.execute(f"CREATE TABLE published AS SELECT a FROM {table}")
 @job
 def passing():
     publish(stage())

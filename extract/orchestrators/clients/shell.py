@@ -92,7 +92,11 @@ def _command(
             commands.run_command(survey, rest, project if isinstance(project, str) else folder)
             return
         if program == "meltano" and {"run", "el", "elt"}.intersection(rest):
-            survey.starts_sync(program, [name for name in rest if name.startswith("tap-")])
+            extractors = [name for name in rest if name.startswith("tap-")]
+            # With no extractor, it runs a job, unless it runs a plugin's command.
+            survey.starts_sync(
+                program, extractors or [name for name in rest[-1:] if ":" not in name]
+            )
             return
         if program == "sling" and (flags := {"-r", "--replication"}.intersection(rest[:-1])):
             path = posixpath.join(folder, rest[rest.index(min(flags)) + 1])

@@ -12,6 +12,7 @@ from ...python.standard import Record
 from ...python.text import Place
 from ...python.values import PASS, Call, Model, Native, Unknown, flattened
 from .. import causes
+from .assets import inputs_of
 
 if TYPE_CHECKING:
     from .library import Dagster
@@ -35,8 +36,7 @@ class Step(Model):
 
     def given(self, name: str) -> Any:
         """Return what another op gives the parameter `name`."""
-        target = objects.function_of(self.function)
-        names = [p.arg for p in target.parameters if p.arg != "context"] if target else []
+        names = list(inputs_of(self.dagster.survey.ev, self.function, Call([], {}, self.place)))
         value = self.inputs.get(names.index(name) if name in names else None, name)
         is_known = isinstance(value, Step) and type(value.result) is not Unknown
         # Of several outputs, which one is passed is not kept.
