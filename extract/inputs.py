@@ -49,6 +49,8 @@ class Script:
     tasks: tuple[str, ...] = ()
     # Scripts that name one session share their temp tables. Without one, those of a file do.
     session: str = ""
+    # The temp tables of the session, which no USE qualifies.
+    temps: tuple[str, ...] = ()
     # What was lost in making this text. Each is a gap of every relation that it writes.
     doubts: tuple[tuple[Cause, str], ...] = ()
     # It stands for a part of a BI model, whose tables are named as in production.

@@ -1,7 +1,7 @@
 """Hands the SQL that Python sends to the binder, each piece in its dialect."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from pathspec import GitIgnoreSpec
@@ -26,14 +26,16 @@ def add_scripts(found: list[Sql], workspace: Workspace, settings: Settings, inpu
             if f.lower().endswith(plain.SUFFIXES) and f not in inputs.claimed
         ]
     )
-    with_temps = {sql.session for sql in found if sql_text.TEMPORARY.search(sql.text)}
+    temps: defaultdict[str, set[str]] = defaultdict(set)
+    for sql in found:
+        temps[sql.session] |= sql_text.temps(sql.text)
     scripts: dict[tuple[object, ...], Script] = {}
     for sql, dialect in zip(found, dialects_of(found, settings, inputs), strict=True):
         if sql_text.sole_call(sql.text):
             continue  # It would be a query with nothing in it. The routine is what does the work.
         if sql.tasks and not sql.doubts and sql_text.probed(sql.text):
             continue  # It builds nothing, and its tasks are known to read the table.
-        session = _as_name(sql.session) if sql.session in with_temps else ""
+        session = _as_name(sql.session) if temps[sql.session] else ""
         # The same SQL in the same place is one statement, however many tasks run it.
         text = sql.connection.preamble(dialect) + sql.text
         key = sql.file, sql.lines[0], text, dialect, session
@@ -46,6 +48,7 @@ def add_scripts(found: list[Sql], workspace: Workspace, settings: Settings, inpu
             lines=sql.lines,
             is_open=sql.is_open,
             session=session,
+            temps=tuple(sorted(temps[sql.session])),
         )
         script = scripts.get(key, new)
         scripts[key] = replace(

@@ -18,7 +18,11 @@ _QUERY = re.compile(rf"{_LEADING}(?:select|with|from|values)\b", re.IGNORECASE |
 USE = re.compile(
     r"\s*use\s+(?:(?P<kind>catalog|schema|database|role|warehouse)\s+)?[^\s;]+[\s;]*", re.IGNORECASE
 )
-TEMPORARY = re.compile(r"\b(?:temp|temporary|volatile)\s+(?:table|view)\b|#\w", re.IGNORECASE)
+_TEMPORARY = re.compile(
+    r'\b(?:temp|temporary|volatile)\s+(?:table|view)\s+(?:if\s+not\s+exists\s+)?["`]?([\w${}]*)'
+    r"|(#\w+)",
+    re.IGNORECASE,
+)
 
 _NOISE = re.compile(r"--[^\n]*|/\*.*?\*/|'(?:[^'\\]|\\.)*+'", re.DOTALL)
 _NAME = r'[\w.$"`\ue000\ue001-]+'
@@ -116,6 +120,11 @@ def settled(text: str, owner: str) -> Settled:
 def without_values(text: str) -> str:
     """Return what is left of shown SQL without its strings, numbers and placeholders."""
     return re.sub(r"\{\w*\}|\b\d+(?:\.\d+)?\b", "''", _NOISE.sub("''", text))
+
+
+def temps(text: str) -> set[str]:
+    """Return the temp tables that shown SQL makes."""
+    return {"".join(names).lower() for names in _TEMPORARY.findall(text)}
 
 
 def tables(text: str) -> list[str]:

@@ -37,6 +37,8 @@ spark.sql("SELECT a * 2 AS b FROM recent").write.saveAsTable("through_view")
 OTHER_JOB = """
 spark.table("other").select("z").createOrReplaceTempView("recent")
 spark.sql("CREATE TABLE through_namesake AS SELECT z FROM recent")
+spark.sql("USE mart")
+spark.sql("CREATE TABLE after_use AS SELECT z FROM recent")
 """
 FRAMES = """from pyspark.sql import Window, functions as F
 from outside import mystery
@@ -146,6 +148,7 @@ def test_query_that_is_stored_has_column_lineage(found, table):
 def test_temp_view_belongs_to_its_job(project):
     assert project.explain("through_view.b").sources == ["src.a"]
     assert project.explain("through_namesake.z").sources == ["other.z"]
+    assert project.explain("mart.after_use.z").sources == ["other.z"]
 
 
 @pytest.mark.parametrize(

@@ -51,14 +51,14 @@ def unpacked(packed: bytes | memoryview) -> Statement:
 
 
 def outlining(script: Script) -> Job:
-    arguments = script.dialect, script.is_model
+    arguments = script.dialect, script.is_model, script.temps
     key = fingerprint("outline", digest(script.sql.encode(errors="surrogatepass")), *arguments)
     milliseconds = len(script.sql) / CHARACTERS_PER_MILLISECOND
     return Job(key, milliseconds, partial(_heads, script.sql, *arguments))
 
 
-def _heads(sql: str, dialect: str, is_model: bool) -> Heads:
-    found = outline(sql, dialect, is_model)
+def _heads(sql: str, dialect: str, is_model: bool, temps: tuple[str, ...]) -> Heads:
+    found = outline(sql, dialect, is_model, temps)
     return Heads(list(map(_head, found.statements)), found.problems)
 
 

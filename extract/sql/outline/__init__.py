@@ -14,8 +14,9 @@ from .queries import query, rows_of, with_ctes
 _CHANGES = (exp.Insert, exp.MultitableInserts, exp.Update, exp.Delete, exp.Merge)
 
 
-def outline(sql: str, dialect: str, is_model: bool) -> Outline:
+def outline(sql: str, dialect: str, is_model: bool, temps: tuple[str, ...] = ()) -> Outline:
     context = Context(dialect, query)
+    context.temps.update(temps)
     statements: list[Statement] = []
     for found in [parse_model(sql, dialect)] if is_model else parse_script(sql, dialect):
         if isinstance(found, Unparsed):
