@@ -1,9 +1,12 @@
 """From any dialect to SQL that DuckDB runs. Lineage must survive it; exact values need not."""
 
+import re
+from collections import Counter
 from datetime import datetime
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import exp
 
+from ..extraction import printing
 from .bench import CannotRun
 from .templates import listed_keys
 
@@ -29,17 +32,28 @@ _NOT_IN_TRY = (exp.AggFunc, exp.Window, exp.Query, exp.Rand, exp.Explode)
 
 def for_duckdb(tree: exp.Expr, dialect: str, now: datetime) -> str:
     """Print `tree` with the clock stopped at `now`, and NULL for a value that cannot be cast."""
-    holder = exp.Paren(this=tree.copy())
+    holder = exp.Paren(this=printing.copied(tree))
     for at, unnest in enumerate(holder.find_all(exp.Unnest) if dialect == "bigquery" else ()):
         _qualify_elements(unnest, f"konstruct_elements{at}")
     for node in reversed(list(holder.this.walk())):
         if (replacement := _replacement(node, now)) is not None:
             node.replace(replacement)
     try:
-        sql = holder.this.sql("duckdb", unsupported_level=ErrorLevel.IGNORE, comments=False)
+        return _printed(holder.this)
     except Exception:  # sqlglot's printers raise all sorts on trees that they do not expect.
         raise CannotRun(f"its {dialect} SQL could not be translated for DuckDB") from None
-    return str(sql)
+
+
+def _printed(tree: exp.Expr) -> str:
+    """A translation may leave out a constant, such as a format, but never a column."""
+    printer = printing.printer("duckdb")
+    sql = printer.generate(printing.copied(tree), copy=False)
+    if printer.unsupported_messages:
+        uses = Counter(column.name.lower() for column in tree.find_all(exp.Column))
+        words = Counter(re.findall(r"\w+", sql.lower()))
+        if any(words[name] < count for name, count in uses.items() if name.isidentifier()):
+            return printing.printed(tree, printer)
+    return sql
 
 
 def _qualify_elements(unnest: exp.Unnest, table: str) -> None:

@@ -20,14 +20,21 @@ SOURCE = (
 )
 # A hook makes the source table, so that only dbt's own DuckDB writes the database.
 HOOK = f'\non-run-start: ["{SOURCE}"]\n'
+# Starting dbt and writing its log cost more than its work, so both commands share a quiet process.
+RUN_DBT = """
+import gc, shutil
+gc.disable()
+from dbt.cli.main import dbtRunner
 
+def dbt(command):
+    quiet = "--no-version-check --log-level error --log-level-file none"
+    done = dbtRunner().invoke(f"{command} --exclude resource_type:test {quiet}".split())
+    assert done.success, done.exception
 
-def dbt(root, *arguments):
-    environment = os.environ | {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DO_NOT_TRACK": "1"}
-    command = [DBT, *arguments, "--no-version-check"]
-    done = subprocess.run(command, cwd=root / "project", env=environment, capture_output=True)
-    assert done.returncode == 0, done.stdout.decode()
-    return json.loads((root / "project/target/manifest.json").read_text())
+dbt("build")
+shutil.copy("target/manifest.json", "target/first.json")
+dbt("docs generate")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +44,11 @@ def built(tmp_path_factory):
     with (root / "project/dbt_project.yml").open("a") as file:
         file.write(HOOK)
     shutil.copytree(root / "money", root / "project/dbt_packages/money")
-    first = dbt(root, "build", "--exclude-resource-type", "test")
-    later = dbt(root, "docs", "generate")
-    return root, first, later
+    environment = os.environ | {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DO_NOT_TRACK": "1"}
+    command = [Path(DBT).resolve().with_name("python3"), "-c", RUN_DBT]
+    subprocess.run(command, cwd=root / "project", env=environment, check=True)
+    manifests = (root / f"project/target/{name}.json" for name in ("first", "manifest"))
+    return root, *(json.loads(file.read_text()) for file in manifests)
 
 
 @pytest.fixture(scope="module")

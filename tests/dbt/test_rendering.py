@@ -275,10 +275,8 @@ def test_stand_ins_compute_what_their_macros_promise(read, text, expected):
     assert database.execute(sql).fetchall() == expected
 
 
-@pytest.mark.parametrize(
-    "adapter", ["bigquery", "snowflake", "postgres", "redshift", "trino", "databricks", "sqlserver"]
-)
-def test_cross_database_macros_read_their_columns_and_no_others(write, adapter):
+def test_cross_database_macros_read_their_columns_and_no_others(write):
+    adapters = ["bigquery", "snowflake", "postgres", "redshift", "trino", "databricks", "sqlserver"]
     calls = {
         "dateadd('day', 'a', 'b')": "ab",
         "datediff('a', 'b', 'month')": "ab",
@@ -290,14 +288,18 @@ def test_cross_database_macros_read_their_columns_and_no_others(write, adapter):
         "split_part('a', 'b', 1)": "ab",
     }
     items = ", ".join(f"{{{{ dbt.{call} }}}} as c{at}" for at, call in enumerate(calls))
-    profile = f"shop: {{target: dev, outputs: {{dev: {{type: {adapter}, schema: s}}}}}}"
-    edges = Project(
-        write({"models/m.sql": f"select {items} from t", "profiles.yml": profile})
-    ).edges()
-    found = edges.groupby("target_column").source_column.agg(
-        lambda names: "".join(sorted(set(names)))
-    )
-    assert list(found) == list(calls.values())
+    files = {"dbt_project.yml": None, "profiles.yml": None}
+    for name in adapters:
+        files |= {
+            f"{name}/dbt_project.yml": f"name: {name}\nprofile: shop",
+            f"{name}/profiles.yml": f"shop: {{target: dev, outputs: {{dev: {{type: {name}}}}}}}",
+            f"{name}/models/on_{name}.sql": f"select {items} from t",
+        }
+    project = Project(write(files))
+    assert sorted(project.table("dbt_project").adapter) == sorted(adapters)
+    sources = project.edges().groupby(["target_relation", "target_column"]).source_column
+    found = sources.agg(lambda names: "".join(sorted(set(names))))
+    assert list(found) == list(calls.values()) * len(adapters)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 """`verify --synthetic`, on one project whose models each show one thing."""
 
 import pytest
+import sqlglot
 from konstruct import KonstructError, Project
+from konstruct.verify.synthetic.pool import NOW
+from konstruct.verify.translation import for_duckdb
 from support import many
 
 TABLES = """
@@ -169,6 +172,14 @@ def test_a_model_gets_the_same_result_alone(project, found):
 def test_a_request_that_cannot_be_met_says_why(project, options, message):
     with pytest.raises(KonstructError, match=message):
         project.verify(**options)
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [("to_number(a, '9.9')", "CAST(a AS DOUBLE)"), ("to_char(a, pattern)", "TO_CHAR(a, pattern)")],
+)
+def test_a_translation_may_drop_a_constant_but_not_a_column(sql, expected):
+    assert for_duckdb(sqlglot.parse_one(sql, "snowflake"), "snowflake", NOW) == expected
 
 
 def test_sql_in_memory_is_verified_too():

@@ -2,9 +2,15 @@
 
 import socket
 import sys
+from dataclasses import replace
+from unittest.mock import MagicMock, patch
 
 import pytest
 from konstruct import KonstructError, Project
+from konstruct.extract import dbt, warehouses
+from konstruct.extract.inputs import Inputs
+from konstruct.extract.settings import read_settings
+from konstruct.extract.workspace import Workspace
 from support import write
 from warehouse_support import SECRET, assert_hides, dbt_project, reasons
 
@@ -59,6 +65,20 @@ def test_a_variable_that_is_not_set_is_named(tmp_path, silent):
     project = configured(tmp_path, postgres(silent) + 'password = { env = "SHOP_UNSET" }')
     project.build(warehouse=True)
     assert "the environment variable SHOP_UNSET is not set" in reasons(project)[0]
+
+
+def test_a_way_to_sign_in_that_is_not_supported_is_named(tmp_path):
+    output = {"type": "trino", "host": "127.0.0.1", "database": "memory", "method": "kerberos"}
+    workspace = Workspace(dbt_project(tmp_path, output | {"schema": "main"}, "c.city"))
+    settings, client = replace(read_settings(tmp_path), connect=True), MagicMock()
+    inputs = Inputs()
+    dbt.read(workspace, settings, inputs)
+    with patch.dict(sys.modules, trino=client, requests=MagicMock()):
+        sys.modules.pop("konstruct.extract.warehouses.clients.trino", None)
+        warehouses.read(workspace, settings, inputs)
+    found = [reason for _, _, _, reason, *_ in inputs.facts.rows["warning"]]
+    assert "the method kerberos is not supported. Choose from: none, ldap, jwt" in found[0]
+    assert not client.dbapi.connect.called
 
 
 def test_a_missing_client_gives_the_install_command(tmp_path, silent, monkeypatch):

@@ -129,6 +129,8 @@ def _view_query(text: str, stored: Stored, dialect: str) -> str:
     from sqlglot import exp, parse_one
     from sqlglot.errors import SqlglotError
 
+    from ...sql.printing import printed, printer
+
     try:
         tree = parse_one(text, dialect=dialect)
     except (SqlglotError, RecursionError):
@@ -136,7 +138,7 @@ def _view_query(text: str, stored: Stored, dialect: str) -> str:
     query = tree.expression if isinstance(tree, exp.Create) else tree
     if not isinstance(query, exp.Query):
         return text
-    sql = text.rstrip().rstrip(";") if query is tree else query.sql(dialect)
+    sql = text.rstrip().rstrip(";") if query is tree else printed(query, printer(dialect))
     names = [exp.to_identifier(name, quoted=True).sql(dialect) for name in stored.columns]
     own = [name.lower() for name in query.named_selects]
     if query.is_star or not names or own == [name.lower() for name in stored.columns]:

@@ -10,9 +10,9 @@ from random import Random
 from typing import Any
 
 import psycopg
-from sqlglot import ErrorLevel, exp
+from sqlglot import exp
 
-from ...extraction import Stored, Wanted
+from ...extraction import Stored, Wanted, printing
 from ..bench import Bench, CannotRun, Change, Groups, TooSlow, Way
 from ..duckdb_bench import literal, quoted
 from ..queries import Query, copy_name
@@ -78,7 +78,7 @@ class PostgresCopies:
 
     def checked(self, query: Query) -> str:
         """Return the query's SQL, unless it calls a function that may do more than read."""
-        sql = query.tree.sql("postgres", unsupported_level=ErrorLevel.IGNORE, comments=False)
+        sql = printing.printed(query.tree, printing.printer("postgres"))
         names = {name.lower() for name in re.findall(r'(\w+)"?\s*\(', sql)}
         names |= {call.name.lower() for call in query.tree.find_all(exp.Anonymous)}
         _, volatile = self.run(

@@ -9,23 +9,22 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from ..bench import CannotRun
 from ..structure import Expression, Input, Read, Scope
-from ..templates import is_branches, is_element, json_path, operand, parsed
-from ..translation import for_duckdb
+from ..templates import is_branches, operand, parsed
 from .cells import Cell, Decisions
-from .pool import NOW, NULL, Pool, fill
+from .pool import NULL, Pool
 from .shapes import Shape
+from .terms import Term, combined
+from .trees import branches_of, conjuncts, nested_path, outline
 
 MAX_ROWS = 80
 MAX_STEPS = 20_000
-MAX_TERM = 2_000
 RETRIES = 5
 # How often an outer join goes unmatched, and a row is one that NOT EXISTS or EXCEPT removes.
 UNMATCHED, EXCLUDED = 0.15, 0.25
@@ -38,19 +37,6 @@ _OF_ONE_ROW = (
     *(exp.Paren, exp.Subquery, exp.Window, exp.IgnoreNulls, exp.Order, exp.Any, exp.All),
 )
 _TESTS = (exp.Predicate, exp.Connector, exp.Not)
-_PARTS = (exp.Column, exp.Case, exp.If, exp.Coalesce, exp.AggFunc, exp.Window, exp.Subquery)
-_CAST = re.compile(r"\(*(TRY_CAST\(+)?<0>\)*( AS (TEXT|\w*INT)\)+)?")
-
-
-class Term(NamedTuple):
-    """DuckDB's SQL for a value, in which `<0>` stands for the first cell."""
-
-    sql: str
-    cells: tuple[Cell, ...] = ()
-
-    @property
-    def cell(self) -> Cell | None:
-        return self.cells[0] if self.cells and _CAST.fullmatch(self.sql) else None
 
 
 @dataclass(eq=False)
@@ -120,7 +106,7 @@ class Witness:
 
     def _has_value(self, reading: Reading, output: Expression) -> bool:
         term = self._value(reading, output)
-        return self._holds(_combined("<0> IS NOT NULL", [term])) or self._random.random() < 0.2
+        return self._holds(combined("<0> IS NOT NULL", [term])) or self._random.random() < 0.2
 
     def _require(self, decide: Callable[[], bool]) -> bool:
         """Try again for as long as other choices might succeed."""
@@ -146,10 +132,7 @@ class Witness:
             chance = 1 - EXCLUDED if "ANTI" in clause.keyword else UNMATCHED * is_outer
             if _FILTERS.fullmatch(clause.keyword) and self._random.random() >= chance:
                 place = Place(reading, clause)
-                tests += [
-                    (is_outer, size, test, place)
-                    for size, test in _conjuncts(_Same(parsed(clause)))
-                ]
+                tests += [(is_outer, size, test, place) for size, test in conjuncts(parsed(clause))]
         # A test of one column may decide which branch of a UNION the others should follow.
         has_outer = any(is_outer for is_outer, *_ in tests)
         for *_, test, place in sorted(tests, key=lambda found: found[:2]):
@@ -261,8 +244,8 @@ class Witness:
         if isinstance(node, exp.Select | exp.Distinct) and node.expressions:
             return self._term(node.expressions[0], place)
         if isinstance(node, exp.Case | exp.If | exp.Coalesce) or is_branches(node):
-            return self._choose(_branches(_Same(node)), place)
-        if (path := _path(node)) is not None:
+            return self._choose(branches_of(node), place)
+        if (path := nested_path(node)) is not None:
             return self._part(self._term(path[0], place), path[1])
         if isinstance(node, exp.AggFunc | exp.RowNumber):
             for child in node.iter_expressions():
@@ -275,9 +258,9 @@ class Witness:
         return self._calculated(node, place)
 
     def _calculated(self, node: exp.Expr, place: Place) -> Term | None:
-        sql, parts = _outline(_Same(node), place.expression.scope.dialect)
+        sql, parts = outline(node, place.expression.scope.dialect)
         terms = [self._term(part, place) for part in parts]
-        return _combined(sql, terms) if sql else None
+        return combined(sql, terms) if sql else None
 
     def _part(self, term: Term | None, path: Sequence[str]) -> Term | None:
         cell = term.cells[0] if term and len(term.cells) == 1 else None
@@ -335,12 +318,12 @@ class Witness:
         if isinstance(node, exp.Between) and truth:
             value, low, high = (self._term(node.args[k], place) for k in ("this", "low", "high"))
             return all(
-                self._holds(_combined("<0> <= <1>", p)) for p in ([low, value], [value, high])
+                self._holds(combined("<0> <= <1>", p)) for p in ([low, value], [value, high])
             )
         term = (
             self._calculated(node, place) if isinstance(node, _TESTS) else self._term(node, place)
         )
-        return self._holds(_combined("<0>" if truth else "NOT <0>", [term]))
+        return self._holds(combined("<0>" if truth else "NOT <0>", [term]))
 
     def _equal(self, terms: Sequence[Term | None]) -> bool:
         if len(terms) != 2 or not terms[0] or not terms[1]:
@@ -348,7 +331,7 @@ class Witness:
         one, other = terms[0], terms[1]
         is_alike = one.sql == other.sql and len(one.cells) == len(other.cells) > 0
         if not (is_alike or (one.cell and other.cell)):
-            return self._holds(_combined("<0> = <1>", terms))
+            return self._holds(combined("<0> = <1>", terms))
         self.joined.update(cell.column for cell in (*one.cells, *other.cells))
         return all(map(self._decided.equate, one.cells, other.cells))
 
@@ -370,82 +353,3 @@ class Witness:
 
 def _shared(one: Row, other: Row) -> list[tuple[Cell, Cell]]:
     return [(one.cells[name], cell) for name, cell in other.cells.items() if name in one.cells]
-
-
-def _combined(sql: str, terms: Sequence[Term | None]) -> Term | None:
-    """Put `terms` in the places of `sql`."""
-    cells: list[Cell] = []
-    filled = []
-    for term in terms:
-        if term is None or len(term.sql) > MAX_TERM:
-            return None
-        cells += [cell for cell in term.cells if cell not in cells]
-        filled.append(f"({fill(term.sql, [f'<{cells.index(cell)}>' for cell in term.cells])})")
-    return Term(fill(sql, filled), tuple(cells))
-
-
-class _Same:
-    """A node as a key of a cache, by identity: sqlglot's own equality walks the tree."""
-
-    def __init__(self, node: exp.Expr) -> None:
-        self.node = node
-
-    def __hash__(self) -> int:
-        return id(self.node)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and other.node is self.node
-
-
-@lru_cache(maxsize=2**14)
-def _outline(key: _Same, dialect: str) -> tuple[str, list[exp.Expr]]:
-    """Return DuckDB's SQL for a node, with a place for each part that needs a search of its own."""
-
-    def is_part(node: exp.Expr, top: exp.Expr) -> bool:
-        return node is not top and (isinstance(node, _PARTS) or _path(node) is not None)
-
-    def parts(top: exp.Expr) -> list[exp.Expr]:
-        return [n for n in top.dfs(prune=lambda n: is_part(n, top)) if is_part(n, top)]
-
-    copy = key.node.copy()
-    for at, part in enumerate(parts(copy)):
-        part.replace(exp.column(f"konstruct_{at}_"))
-    try:
-        sql = for_duckdb(copy, dialect, NOW)
-    except CannotRun:
-        sql = ""
-    return re.sub(r"konstruct_(\d+)_", r"<\1>", sql), parts(key.node)
-
-
-@lru_cache(maxsize=2**14)
-def _conjuncts(key: _Same) -> list[tuple[int, exp.Expr]]:
-    """Return the parts of an AND, each with the number of its operands."""
-    test = key.node.unnest() if isinstance(key.node, exp.Paren) else key.node
-    parts = test.flatten() if isinstance(test, exp.And) else [test]
-    return [(len(list(part.find_all(exp.Column))), part) for part in parts]
-
-
-@lru_cache(maxsize=2**14)
-def _branches(key: _Same) -> Sequence[tuple[exp.Expr | None, exp.Expr]]:
-    """Return the test and the value of each branch."""
-    node = key.node
-    if isinstance(node, exp.Coalesce):
-        *values, last = node.this, *node.expressions
-        return [*((exp.not_(value.is_(exp.null())), value) for value in values), (None, last)]
-    if isinstance(node, exp.If):
-        return [(node.this, node.args["true"]), (None, node.args.get("false") or exp.null())]
-    if isinstance(node, exp.Case):
-        cases = node.args["ifs"]
-        tests = [node.this.eq(case.this) if node.this else case.this for case in cases]
-        values = [case.args["true"] for case in cases]
-        return [*zip(tests, values, strict=True), (None, node.args.get("default") or exp.null())]
-    return [(None, value) for value in node.expressions]
-
-
-def _path(node: exp.Expr) -> tuple[exp.Expr, list[str]] | None:
-    """Return the nested value that `node` takes a part of, and the way to that part."""
-    if (keys := json_path(node)) is not None:
-        return node.this, keys
-    if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
-        return node.this, [node.name.lower()]
-    return (node.expressions[0], [""]) if is_element(node) and node.expressions else None
