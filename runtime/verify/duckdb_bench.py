@@ -36,7 +36,7 @@ class DoesNotBind(CannotRun):
         self.message = str(detail.get("exception_message", ""))
         self.position = int(detail.get("position", -1))
         self.is_about_types = detail.get("exception_type") not in ("Parser", "Catalog")
-        first = re.split(r"\n|\. You might", self.message)[0]
+        first = re.split(r"\n|\. You might", re.sub(r"^\w+ Error: ", "", self.message))[0]
         super().__init__(f"DuckDB cannot run it: {first[:200].rstrip('.!')}")
 
 

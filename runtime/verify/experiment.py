@@ -1,5 +1,6 @@
 """Perturbs inputs, and compares what moves with what the lineage claims."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -9,6 +10,7 @@ from threading import Event
 from .bench import REORDERINGS, Bench, CannotRun, Change, NotDeterministic, TooSlow, Way
 from .claims import STAR, Claims
 from .reassignment import has_ties, reassigned, regrouped
+from .screening import MIN_BATCH, Screen, batches
 
 # Every column is perturbed in these ways; the others are tried only to confirm an edge.
 BASIC_WAYS = (Way.NULL, Way.SHIFT, Way.SHUFFLE)
@@ -98,12 +100,11 @@ class Experiment:
         for number, outputs in self._keys.items() if has_rows else ():
             holds = self._evidence.keys.get(number, True)
             self._evidence.keys[number] = holds and not self._bench.repeats(outputs)
-        unclaimed = []
-        for source in self._sources:
-            if any(self._is_claimed(name) for name in self._names(source)):
-                self._probe(source, has_rows)
-            else:
-                unclaimed.append(source)
+        claimed = [s for s in self._sources if any(map(self._is_claimed, self._names(s)))]
+        for way in Way if has_rows else (Way.NULL,):
+            self._probe(claimed, way)
+        self._probed.update(claimed if has_rows else ())
+        unclaimed = [source for source in self._sources if source not in claimed]
         for way in BASIC_WAYS:
             self._search(unclaimed, way)
         for source, others in self._pairs(partners) if has_rows and partners is not None else ():
@@ -120,14 +121,54 @@ class Experiment:
     def _is_claimed(self, name: str) -> bool:
         return name in self._claims.targets or name in self._claims.deciding
 
-    def _probe(self, source: str, has_rows: bool) -> None:
+    def _decides_rows(self, source: str) -> bool:
+        return not self._claims.deciding.isdisjoint(self._names(source))
+
+    def _is_due(self, source: str, way: Way) -> bool:
         # Whatever a column that decides rows moves is explained.
         is_cleared = source in self._probed or source in self._claims.deciding
-        for way in Way if has_rows else (Way.NULL,):
-            if self._evidence.is_open(source) or (way in BASIC_WAYS and not is_cleared):
+        return self._evidence.is_open(source) or (way in BASIC_WAYS and not is_cleared)
+
+    def _probe(self, sources: list[str], way: Way) -> None:
+        due = [source for source in sources if self._is_due(source, way)]
+        settled: set[str] = set()
+        for batch in batches((s for s in due if not self._decides_rows(s)), self._claims.targets):
+            if len(batch) >= MIN_BATCH:
+                settled |= self._screen(batch, way)
+        for source in due:
+            if source not in settled:
                 self._try(source, way, ())
-        if has_rows:
-            self._probed.add(source)
+
+    def _screen(self, sources: list[str], way: Way) -> set[str]:
+        """Perturb `sources` several at a time. Return those that need no run of their own."""
+        screen, may_hide = Screen(sources), self._bench.has_windows and way is Way.SHUFFLE
+        runs_of: dict[str, set[int]] = defaultdict(set)
+        regroupings = set()
+        for at, run in enumerate(screen.runs):
+            changes = [Change(*self._sources[source], way) for source in run]
+            if (moved := self._moved(changes, ())) is None:
+                return set()
+            for target in moved:
+                runs_of[target].add(at)
+            if may_hide and self._regroups(changes, moved | self._claimed_targets(run)):
+                regroupings.add(at)
+        doubtful = set(screen.suspects(regroupings))
+        for target, runs in runs_of.items():
+            mover = screen.mover(runs)
+            if mover is None or self._account(mover, {target}):
+                doubtful.update(screen.suspects(runs))
+        doubtful.update(filter(self._evidence.is_open, sources) if may_hide else ())
+        return set(sources) - doubtful
+
+    def _claimed_targets(self, sources: list[str]) -> set[str]:
+        names = (name for source in sources for name in self._names(source))
+        return {target for name in names for target in self._claims.targets.get(name, ())}
+
+    def _regroups(self, changes: list[Change], left_out: set[str]) -> bool:
+        """Say whether the rows that the other outputs make up are changed."""
+        left_out = left_out | self._evidence.erratic
+        steady = [at for at, target in enumerate(self._targets) if target not in left_out]
+        return bool(steady) and regrouped(self._bench, changes, [steady])[0]
 
     def _search(self, sources: list[str], way: Way) -> None:
         """Columns with no claim should move nothing, so they are tried together until one does."""
@@ -140,9 +181,8 @@ class Experiment:
     def _moves_any(self, changes: list[Change]) -> bool:
         if self._moved(changes, ()) != set():
             return True
-        steady = [at for at, t in enumerate(self._targets) if t not in self._evidence.erratic]
         may_hide = self._bench.has_windows and changes[0].way is Way.SHUFFLE
-        return may_hide and regrouped(self._bench, changes, [steady])[0]
+        return may_hide and self._regroups(changes, set())
 
     def _pairs(self, most: int) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Yield columns to make NULL, so that a source is not hidden behind them.
@@ -164,11 +204,19 @@ class Experiment:
 
     def _try(self, source: str, way: Way, context: tuple[Change, ...]) -> None:
         change = Change(*self._sources[source], way)
-        evidence, names = self._evidence, self._names(source)
-        suspects, moved = set(), self._moved([change], context)
+        evidence, moved = self._evidence, self._moved([change], context)
         if moved is not None and self._bench.has_windows and way is Way.SHUFFLE:
             moved |= self._reassigned(change, moved)
-        for target in moved or ():
+        if suspects := self._account(source, moved or set()):
+            evidence.not_deterministic |= self._unsteady(change, context) & suspects
+            for target in suspects - evidence.not_deterministic:
+                evidence.unexplained[source, target] = way
+
+    def _account(self, source: str, moved: set[str]) -> set[str]:
+        """Confirm the edges that predict these movements, and return the others that are new."""
+        evidence, names = self._evidence, self._names(source)
+        suspects = set()
+        for target in moved:
             evidence.movers.update(names)
             seen = {(name, target) for name in names}
             if target in self._starred:
@@ -176,16 +224,13 @@ class Experiment:
             predicted = {edge for edge in seen if edge[1] in self._claims.targets.get(edge[0], ())}
             evidence.moved |= predicted
             is_known = (source, target) in evidence.unexplained
-            if not (predicted or is_known or self._claims.deciding.intersection(names)):
+            if not (predicted or is_known or self._decides_rows(source)):
                 suspects.add(target)
-        if suspects := suspects - evidence.not_deterministic:
-            evidence.not_deterministic |= self._unsteady(change, context) & suspects
-            for target in suspects - evidence.not_deterministic:
-                evidence.unexplained[source, target] = way
+        return suspects - evidence.not_deterministic
 
     def _reassigned(self, change: Change, moved: set[str]) -> set[str]:
         source, evidence = f"{change.relation}.{change.column}", self._evidence
-        claimed = {t for name in self._names(source) for t in self._claims.targets.get(name, ())}
+        claimed = self._claimed_targets([source])
         left_out = moved | evidence.not_deterministic
         still = {at: target for at, target in enumerate(self._targets) if target not in left_out}
         unclaimed = [at for at in still if still[at] not in claimed]
@@ -193,7 +238,7 @@ class Experiment:
         found = []
         with suppress(CannotRun):
             found += reassigned(self._bench, change, unclaimed, hoped)
-            if self._claims.deciding.isdisjoint(self._names(source)):
+            if not self._decides_rows(source):
                 copies = [at for at in unclaimed if still[at] in self._claims.copies]
                 others = [at for at in unclaimed if at not in copies]
                 for at in reassigned(self._bench, change, copies, others):

@@ -3,7 +3,7 @@
 import gc
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -56,11 +56,11 @@ def _verify(store: Store, inputs: Inputs, request: Request, progress: Progress) 
         )
     models = selected(store, request.select)
     warehouses = [] if request.synthetic else _reachable(store, inputs, request)
+    progress("Preparing", 0, 0)
     schema = Schema(store)
     written = statements(store, selected(store, ()))
     queries = Queries(Runnables(inputs), written)
     seed = request.seed
-    gc.enable()  # This runs `with_room`, and makes much garbage.
     with ExitStack() as stack:
         data: Data
         if request.synthetic:
@@ -70,6 +70,7 @@ def _verify(store: Store, inputs: Inputs, request: Request, progress: Progress) 
             data = stack.enter_context(
                 closing(Real(warehouses, queries, schema, seed, rows, request.seconds))
             )
+        gc.enable()  # `with_room` turns it off, and from here on there is much garbage.
         checking = partial(check, schema=schema, queries=queries, data=data, stop=request.stop)
         results = _check_all(store, claims_of(store, models), checking, data.is_parallel, progress)
     checked = [result for result in results if isinstance(result, CheckedModel)]
@@ -121,13 +122,16 @@ def _check_all(
             reason = str(error) or unread.get(model, "it has no query that could be read")
             return SkippedModel(model=model, reason=reason, edges=len(claims[model]))
 
-    results = []
+    progress("Verifying", 0, len(claims))
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS) if is_parallel else 1)
     try:
-        for result in pool.map(attempt, claims):
-            results.append(result)
-            progress("Verifying", len(results), len(claims))
+        # The largest start first, so that no thread is left to finish one alone.
+        largest = sorted(claims, key=lambda model: -len(claims[model]))
+        attempts = {model: pool.submit(attempt, model) for model in largest}
+        for done, future in enumerate(as_completed(attempts.values()), 1):
+            future.result()
+            progress("Verifying", done, len(claims))
     finally:
         pool.shutdown(cancel_futures=True)
     progress("Done", 0, 0)
-    return results
+    return [attempts[model].result() for model in claims]

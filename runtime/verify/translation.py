@@ -27,14 +27,18 @@ _CLOCK_CALLS = (
 _PARTS_AS_TYPES = {"DATE": "DATE", "TIME": "TIME", "DATETIME": "TIMESTAMP"}
 # One value that these refuse would otherwise fail the whole query.
 _FUSSY = (exp.Ln, exp.Log, exp.Sqrt, exp.StrToTime, exp.StrToDate, exp.ParseJSON)
+_ZONED = (exp.Timestamp, exp.Date, exp.AtTimeZone, exp.FromTimeZone)
 _NOT_IN_TRY = (exp.AggFunc, exp.Window, exp.Query, exp.Rand, exp.Explode)
 
 
 def for_duckdb(tree: exp.Expr, dialect: str, now: datetime) -> str:
     """Print `tree` with the clock stopped at `now`, and NULL for a value that cannot be cast."""
     holder = exp.Paren(this=printing.copied(tree))
-    for at, unnest in enumerate(holder.find_all(exp.Unnest) if dialect == "bigquery" else ()):
-        _qualify_elements(unnest, f"konstruct_elements{at}")
+    if dialect == "bigquery":
+        for at, unnest in enumerate(holder.find_all(exp.Unnest)):
+            _qualify_elements(unnest, f"konstruct_elements{at}")
+        for pivot in holder.find_all(exp.Pivot):
+            _name_pivoted(pivot)
     for node in reversed(list(holder.this.walk())):
         if (replacement := _replacement(node, now)) is not None:
             node.replace(replacement)
@@ -69,15 +73,46 @@ def _qualify_elements(unnest: exp.Unnest, table: str) -> None:
             column.set("table", exp.to_identifier(table))
 
 
+def _name_pivoted(pivot: exp.Pivot) -> None:
+    """BigQuery puts an aggregate's alias before each value, and DuckDB after it."""
+    if pivot.unpivot or len(pivot.expressions) != 1 or not pivot.expressions[0].alias:
+        return
+    aggregate = pivot.expressions[0]
+    for value in [value for field in pivot.fields for value in field.expressions]:
+        name = exp.to_identifier(f"{aggregate.alias}_{value.alias_or_name}", quoted=True)
+        plain = value.this if value.alias else value
+        value.replace(exp.PivotAlias(this=plain.copy(), alias=name))
+    aggregate.replace(aggregate.this)
+
+
+def _zone_in_rows(node: exp.Expr) -> exp.Expr | None:
+    """Return the time zone that `node` converts to or from, if a column gives it."""
+    zone = node.args.get("zone") if isinstance(node, _ZONED) else None
+    # BigQuery's DATETIME takes a date and a time, or else an instant and a zone.
+    if isinstance(node, exp.Datetime) and node.expression:
+        zone = node.expression if re.search("zone|tz", node.expression.name, re.I) else None
+    return zone if isinstance(zone, exp.Expr) and zone.find(exp.Column) else None
+
+
 def _replacement(node: exp.Expr, now: datetime) -> exp.Expr | None:
     is_call = isinstance(node, exp.Anonymous) and node.name.lower() in _CLOCK_CALLS
     if kind := "TIMESTAMP" if is_call else _CLOCKS.get(type(node)):
         moment = exp.cast(exp.Literal.string(now.isoformat(" ")), "TIMESTAMP")
         return exp.cast(moment, kind)
     if type(node) is exp.Cast and not isinstance(node.this, exp.Struct | exp.Array | exp.Literal):
-        return exp.TryCast(**node.args)
+        return exp.TryCast(this=node.this, to=node.args["to"])
+    if isinstance(node, exp.ArrayAgg) and isinstance(limit := node.this, exp.Limit):
+        limit.replace(limit.this)
+        bounds = [exp.Literal.number(1), limit.expression]
+        if not isinstance(node.parent, exp.Window | exp.Filter | exp.IgnoreNulls):
+            return exp.Anonymous(this="list_slice", expressions=[node.copy(), *bounds])
     if isinstance(node, exp.Extract) and (kind := _PARTS_AS_TYPES.get(node.name.upper())):
         return exp.TryCast(this=node.expression, to=exp.DataType.build(kind))
+    if zone := _zone_in_rows(node):
+        # A made-up row names no real zone, so any text moves the time by some hours of its own.
+        moved = exp.maybe_parse("TRY_CAST(:time AS TIMESTAMP) + to_hours((hash(:zone) % 48)::INT)")
+        moved = exp.replace_placeholders(moved, time=node.this, zone=zone)
+        return exp.cast(moved, "DATE" if isinstance(node, exp.Date) else "TIMESTAMP")
     if isinstance(node, exp.FarmFingerprint):
         return exp.Anonymous(this="hash", expressions=node.expressions)
     if isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar):

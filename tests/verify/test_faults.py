@@ -10,6 +10,9 @@ SQL = """
     CREATE TABLE u (id INT PRIMARY KEY, score INT, name TEXT);
     CREATE VIEW ranks AS SELECT name, id + 1 AS next,
         row_number() OVER (ORDER BY score, id) AS place FROM u;
+    CREATE TABLE w (a INT, b INT, c INT, d INT, e INT PRIMARY KEY, f INT, g INT, h INT);
+    CREATE VIEW wide AS SELECT a, b, c, d, e, f + g AS total, g, h,
+        row_number() OVER (ORDER BY h, e) AS place FROM w;
 """
 
 
@@ -73,6 +76,20 @@ def test_a_value_that_only_changes_rows_has_moved(project, tampered):
     assert project.verify(synthetic=True, select="ranks").not_exercised == 0
     found = tampered("DELETE FROM value_edge WHERE source = 'u.score'", "ranks")
     assert movements(found) == {("u.score", "ranks.place")}
+
+
+def test_columns_that_are_perturbed_together_are_told_apart(tampered):
+    found = tampered(
+        """UPDATE value_edge SET source = if(source = 'w.a', 'w.b', 'w.a')
+            WHERE target IN ('wide.a', 'wide.b');
+        DELETE FROM value_edge WHERE (source, target) IN (
+            ('w.g', 'wide.total'), ('w.h', 'wide.place'))""",
+        "wide",
+    )
+    wrong = {(edge.source, edge.target) for edge in found.models[0].edges if not edge.confirmed}
+    assert wrong == {("w.a", "wide.b"), ("w.b", "wide.a")}
+    missed = {("w.a", "wide.a"), ("w.b", "wide.b"), ("w.g", "wide.total"), ("w.h", "wide.place")}
+    assert movements(found) == missed
 
 
 def test_a_wrong_key_is_broken(tampered):

@@ -58,6 +58,17 @@ CONFIRMED = {
         """SELECT labels, EXTRACT(DATE FROM seen_at) AS day, FARM_FINGERPRINT(url) AS page
         FROM web.hits h, UNNEST(h.labels) AS labels""",
     ),
+    "zoned": (
+        "bigquery",
+        """SELECT TIMESTAMP(DATETIME(day, TIME(12, 0, 0)), zone) - INTERVAL 12 HOUR AS start,
+            DATE(seen_at, zone) AS seen, CAST(line AS STRING FORMAT '00') AS line FROM web.trips""",
+    ),
+    "turned": (
+        "bigquery",
+        """SELECT ARRAY_AGG(top_a ORDER BY top_b LIMIT 1)[OFFSET(0)] AS best
+        FROM (SELECT page, kind, score FROM web.scores)
+        PIVOT (MAX(score) AS top FOR kind IN ('a', 'b'))""",
+    ),
     "pathed": ("postgres", "SELECT id, body #>> '{a,b}' AS b FROM docs WHERE body ->> 'c' = 'x'"),
     "starred": ("duckdb", "SELECT * FROM raw.events WHERE kind = 'click'"),
     "inserted": ("duckdb", "INSERT INTO archive (b, a) SELECT id AS a, note AS b FROM orders"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -95,7 +95,7 @@ class Shape:
 class _Slot:
     """What is known of values that must have one type."""
 
-    votes: Counter[str] = field(default_factory=Counter)
+    votes: dict[str, int] = field(default_factory=dict)
     parts: dict[str, _Slot] = field(default_factory=dict)
     merged: _Slot | None = None
 
@@ -111,7 +111,7 @@ class _Slot:
     def vote(self, kind: str, weight: int) -> _Slot:
         if kind:
             votes = self.root.votes
-            votes[kind] = max(votes[kind], weight) + 1 * (kind in votes and weight >= _SURE)
+            votes[kind] = max(votes.get(kind, 0), weight) + 1 * (kind in votes and weight >= _SURE)
         return self
 
     def part(self, name: str) -> _Slot:
@@ -119,17 +119,19 @@ class _Slot:
 
 
 def _same(slots: Iterable[_Slot]) -> _Slot:
-    first, *others = [*slots, _Slot()]
+    first, *others = [*slots] or [_Slot()]
     for other in others:
         kept, gone = first.root, other.root
         if kept is not gone:
             gone.merged = kept
-            kept.votes |= gone.votes
+            for kind, weight in gone.votes.items():
+                kept.votes[kind] = max(kept.votes.get(kind, 0), weight)
             for name, part in gone.parts.items():
                 _same([kept.root.parts.setdefault(name, part), part])
     return first
 
 
+@cache
 def _named(name: str) -> str:
     return next((kind for kind, form in _BY_NAME.items() if re.fullmatch(form, name)), "")
 
@@ -146,36 +148,33 @@ class Shapes:
         self, statements: Iterable[Statement], columns: Mapping[str, Mapping[str, str]]
     ) -> None:
         self._stated: dict[str, Shape | None] = {}
-        self._columns: dict[str, _Slot] = {}
+        self._columns: dict[str, _Slot] = defaultdict(_Slot)
         self._values: dict[Expression, _Slot] = {}
         statements = list(statements)
         dialects = {r: s.scope.dialect for s in statements for r in (*s.reads, s.relation)}
         for relation, dialect in dialects.items():
             for name, written in columns.get(relation, {}).items():
                 shape = self._stated[f"{relation}.{name}"] = stated_shape(written, dialect)
-                slot = self._column(f"{relation}.{name}").vote(_named(name), _HINT + 1)
+                slot = self._columns[f"{relation}.{name}"].vote(_named(name), _HINT + 1)
                 if shape:
                     _declare(slot, shape)
         for statement in statements:
             for expression in statement.expressions:
                 self._value(expression)
             for column, expression in statement.assigns:
-                _same([self._column(column), self._value(expression)])
+                _same([self._columns[column], self._value(expression)])
 
     def of(self, column: str) -> Shape:
-        inferred = _shape(self._column(column), MAX_DEPTH)
+        inferred = _shape(self._columns[column], MAX_DEPTH)
         stated = self._stated.get(column)
         return _completed(stated, inferred) if stated else inferred
 
     def group(self, column: str) -> object:
         """Return what columns that must have one type have in common."""
-        return self._column(column).root
+        return self._columns[column].root
 
     def is_stated(self, column: str) -> bool:
         return bool(self._stated.get(column))
-
-    def _column(self, column: str) -> _Slot:
-        return self._columns.setdefault(column, _Slot())
 
     def _value(self, expression: Expression) -> _Slot:
         if expression not in self._values:
@@ -191,7 +190,7 @@ class Shapes:
 
     def _operand(self, expression: Expression, number: int) -> _Slot:
         return _same(
-            self._value(read.projection) if read.projection else self._column(read.column)
+            self._value(read.projection) if read.projection else self._columns[read.column]
             for read in expression.operands.get(number, ())
             if read.projection or read.column
         )
@@ -308,7 +307,7 @@ def _shape(slot: _Slot, depth: int) -> Shape:
     kind, *others = sorted(votes, key=lambda name: (-votes[name], name)) or ["text"]
     # What a date function takes may be a date, and what a sum takes may be a whole number.
     narrower = {"timestamp": "date", "number": "integer"}.get(kind, "")
-    if votes[narrower] > _LIKELY or (narrower == "date" and votes[narrower]):
+    if votes.get(narrower, 0) > (0 if narrower == "date" else _LIKELY):
         kind = narrower if votes[kind] < _STATED else kind
     spelled = [other for other in others if votes[other] >= _LIKELY and other != "text"]
     if kind == "text":
