@@ -121,6 +121,23 @@ def test_a_hook_that_changes_data_is_a_gap(read):
     assert found.gaps == [("models/m.sql", 1, "a hook's UPDATE is not followed")]
 
 
+def test_a_hook_is_a_gap_of_the_model_that_it_changes_and_of_no_other(read):
+    found = read(
+        {
+            "dbt_project.yml": """
+                name: shop
+                models: {+post-hook: "insert into {{ this.schema }}.log select '{{ this }}'"}""",
+            "macros/m.sql": "{% macro purge(t) %}delete from {{ t }} where old{% endmacro %}",
+            "models/purged.sql": "{{ config(pre_hook='{{ purge(this) }}') }} select 1",
+            "models/plain.sql": "select 1",
+        }
+    )
+    assert {(file, reason, id) for file, _, _, reason, _, id in found.rows("warning")} == {
+        ("dbt_project.yml", "a hook's INSERT is not followed", ""),
+        ("models/purged.sql", "a hook's DELETE is not followed", "purged"),
+    }
+
+
 CSV = (
     'Id,"Net, total",on_sale,day,seen,note\n1,2.5,true,2024-01-01'
     ',2024-01-01 10:00:00,\n2,3,False,,2024-01-02,"a\nb"\n'

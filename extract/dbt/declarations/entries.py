@@ -1,11 +1,9 @@
 """Facts about what a node's config and YAML entry declare."""
 
-import re
 from typing import Any
 
 from ...inputs import Inputs, Table
 from ...workspace import Workspace
-from .. import causes
 from ..documents import Entry, as_dict, as_list, line_of, named
 from ..jinja.relations import unquoted
 from ..project import Node
@@ -13,9 +11,8 @@ from ..references import literal_references
 from ..values import Values
 from .configured import record_settings
 from .data_tests import DataTests
+from .hooks import warn_of_hooks
 from .seeds import seed_columns
-
-_WRITING_HOOK = re.compile(r"(?:^|;)\s*(update|insert\s+into|merge\s+into|delete\s+from)\s", re.I)
 
 
 class Declarations:
@@ -70,10 +67,7 @@ class Declarations:
             for text in as_list(node.properties.get("depends_on")):
                 for upstream in literal_references(str(text), node, self._project, self._facts):
                     add("depends_on", id, upstream, node.file, node.line)
-        for hook in (*node.config.get("pre_hook", ()), *node.config.get("post_hook", ())):
-            if found := _WRITING_HOOK.search(str(as_dict(hook).get("sql", hook))):
-                reason = f"a hook's {found[1].split()[0].upper()} is not followed"
-                self._facts.gap(node.file, node.line, causes.WRITING_HOOK, reason, id)
+        warn_of_hooks(node, self._project.macros, self._facts)
 
     def _properties(self, node: Node) -> dict[str, Any]:
         entry = node.properties

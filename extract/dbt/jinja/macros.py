@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ _TAG = re.compile(
     r"|end(?P<end>macro|snapshot|docs)\s*-?%\})",
     re.DOTALL,
 )
+_WORD = re.compile(r"\w+")
 _CALLED = re.compile(r"\b(\w++)\s*\(")
 _DISPATCHED = re.compile(r"dispatch\(\s*(?:macro_name\s*=\s*)?['\"](\w+)")
 _CONFIGURES = re.compile(r"config(?<!\wconfig)\s*(?:\(|\.set\b)")
@@ -82,6 +83,24 @@ class Macros:
         found = stand_ins().get(package, {}).get(name)
         # Until 1.0, dbt_utils held the cross-database macros that dbt has now.
         return found or (self.get(BUILT_IN, name) if package == "dbt_utils" else None)
+
+    def named_in(self, text: str) -> set[Macro]:
+        """Return the macros that `text` names, at any depth, with their adapters' versions."""
+        found: set[Macro] = set()
+        words = set(_WORD.findall(text))
+        while new := {macro for word in words for macro in self._by_name.get(word, ())} - found:
+            found |= new
+            words = {word for macro in new for word in _WORD.findall(macro.text)}
+        return found
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Macro]]:
+        """Ask only once all are added."""
+        found = defaultdict(list)
+        for macro in (macro for package in self.packages.values() for macro in package.values()):
+            for name in {macro.name, macro.name.partition("__")[2]}:
+                found[name].append(macro)
+        return found
 
     def may_configure(self, text: str) -> bool:
         return self._may_reach(_CONFIGURES, text)

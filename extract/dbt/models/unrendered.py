@@ -11,7 +11,6 @@ _TOKEN = re.compile(r"""--[^\n]*|/\*.*?\*/|('[^']*'|"[^"]*"|\w+|\S)""", re.DOTAL
 _KEYWORD = re.compile(r"\{%[-+]?\s*(\w+)")
 _FOLLOWED = re.compile(r"\{#|\{\{-?\s*(ref|source|config)\s*\(")
 _DEPENDS_ON_RUN = re.compile(r"\b(target\b|flags\b|(env_)?var\s*\()")
-_WORD = re.compile(r"\w+")
 
 
 def rendered_digest(texts: Iterable[str]) -> str:
@@ -24,7 +23,8 @@ def unrendered_digest(
     """Return a digest of what may shape a model, and did not show in `sql`."""
     if sql is None or has_gaps:
         own = [_bare(code)] if sql is None else [*_tags(code), *_left_out(code, _bare(sql), None)]
-        return fingerprint(own, sorted(_bare(macro.text) for macro in _reached(code, macros)))
+        named = macros.named_in(" ".join(_TAG.findall(code)))
+        return fingerprint(own, sorted(_bare(macro.text) for macro in named))
     texts = [code, *(macro.text for macro in called if macro.origin != "stand-ins")]
     branching = [text for text in texts if "{%" in text and _DEPENDS_ON_RUN.search(text)]
     shown = _bare(sql) if branching else ""
@@ -60,18 +60,3 @@ def _left_out(code: str, shown: str, condition: re.Pattern[str] | None) -> Itera
             blocks.append(([*(blocks[-1][0] if blocks else ()), piece], []))
         elif blocks:
             blocks[-1][1].append(piece)
-
-
-def _reached(code: str, macros: Macros) -> set[Macro]:
-    """Return the macros that `code` names, at any depth, with their adapters' versions."""
-    found: set[Macro] = set()
-    words = set(_WORD.findall(" ".join(_TAG.findall(code))))
-    everything = [macro for package in macros.packages.values() for macro in package.values()]
-    while new := {
-        macro
-        for macro in everything
-        if macro not in found and not words.isdisjoint((macro.name, macro.name.partition("__")[2]))
-    }:
-        found |= new
-        words = {word for macro in new for word in _WORD.findall(macro.text)}
-    return found

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...facts import Facts
-from ...memo import Job, Memo, fingerprint
+from ...memo import Job, Memo, digest
 from ...workspace import Workspace
 from .. import causes
 from ..documents import Entry, Items, Later, named, parse_mapping, plain
@@ -27,7 +27,7 @@ def read_properties(
     files: list[str], workspace: Workspace, memo: Memo, facts: Facts
 ) -> Iterator[PropertyFile]:
     texts = [workspace.read(file, facts) or "" for file in files]
-    jobs = [Job(fingerprint("yaml", t), len(t) / 10_000, partial(_parsed, t)) for t in texts]
+    jobs = [Job(digest(f"yaml {t}".encode()), len(t) / 10_000, partial(_parsed, t)) for t in texts]
     results = memo.results(jobs, tuple[dict[str, Any], int, str])
     for file, job, (document, line, problem) in zip(files, jobs, results, strict=True):
         if problem:
