@@ -37,7 +37,7 @@ def for_duckdb(tree: exp.Expr, dialect: str, now: datetime) -> str:
     if dialect == "bigquery":
         for at, unnest in enumerate(holder.find_all(exp.Unnest)):
             _qualify_elements(unnest, f"konstruct_elements{at}")
-        for pivot in holder.find_all(exp.Pivot):
+        for pivot in list(holder.find_all(exp.Pivot)):
             _name_pivoted(pivot)
     for node in reversed(list(holder.this.walk())):
         if (replacement := _replacement(node, now)) is not None:
@@ -75,14 +75,17 @@ def _qualify_elements(unnest: exp.Unnest, table: str) -> None:
 
 def _name_pivoted(pivot: exp.Pivot) -> None:
     """BigQuery puts an aggregate's alias before each value, and DuckDB after it."""
-    if pivot.unpivot or len(pivot.expressions) != 1 or not pivot.expressions[0].alias:
+    source, aliases = pivot.parent, [item.alias for item in pivot.expressions if item.alias]
+    if pivot.unpivot or not aliases or source is None:
         return
-    aggregate = pivot.expressions[0]
-    for value in [value for field in pivot.fields for value in field.expressions]:
-        name = exp.to_identifier(f"{aggregate.alias}_{value.alias_or_name}", quoted=True)
-        plain = value.this if value.alias else value
-        value.replace(exp.PivotAlias(this=plain.copy(), alias=name))
-    aggregate.replace(aggregate.this)
+    renames = [
+        exp.alias_(exp.column(f"{value}_{alias}", quoted=True), f"{alias}_{value}", quoted=True)
+        for value in [item.alias_or_name for field in pivot.fields for item in field.expressions]
+        for alias in aliases
+    ]
+    renamed = exp.Select(expressions=[exp.Star(rename=renames)])
+    source.replace(exp.Subquery(this=renamed, alias=pivot.args.pop("alias", None)))
+    renamed.set("from_", exp.From(this=source))
 
 
 def _zone_in_rows(node: exp.Expr) -> exp.Expr | None:

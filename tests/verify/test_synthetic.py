@@ -65,9 +65,9 @@ CONFIRMED = {
     ),
     "turned": (
         "bigquery",
-        """SELECT ARRAY_AGG(top_a ORDER BY top_b LIMIT 1)[OFFSET(0)] AS best
+        """SELECT ARRAY_AGG(top_a ORDER BY low_b LIMIT 1)[OFFSET(0)] AS best
         FROM (SELECT page, kind, score FROM web.scores)
-        PIVOT (MAX(score) AS top FOR kind IN ('a', 'b'))""",
+        PIVOT (MAX(score) AS top, MIN(score) AS low FOR kind IN ('a', 'b'))""",
     ),
     "pathed": ("postgres", "SELECT id, body #>> '{a,b}' AS b FROM docs WHERE body ->> 'c' = 'x'"),
     "starred": ("duckdb", "SELECT * FROM raw.events WHERE kind = 'click'"),

@@ -46,6 +46,7 @@ _FUNCTIONS = {
     r"StrTo(Time|Date)|ParseDatetime": ("text", "timestamp"),
     r"Sum|Avg|Round|Abs|Ceil|Floor|Ln|Log|Exp|Sqrt|Neg|Sign|Median|Stddev\w*|Variance\w*"
     r"|Percentile\w+": ("number", "number"),
+    r"ApproxQuantiles?": ("number", ""),
     r"Lower|Upper|Trim|Substring\w*|Left|Right|Replace|Initcap|Pad|SplitPart|Regexp(Extract|Replace)"
     r"|MD5\w*|SHA\w*|Translate|Reverse": ("text", "text"),
     r"Length|StrPosition": ("text", "integer"),
