@@ -35,21 +35,21 @@ def fold(text: str) -> Folded:
     """
     pieces: list[str] = []
     runs: dict[str, list[tuple[dict[str, str], int]]] = {}
-    position, line, depth = 0, 1, None
+    position, line, depth, mark = 0, 1, "", ""
     for item in () if _MARK in text else _ITEM.finditer(text):
         indent, name, description, data_type, blank = item.groups()
         start, end = item.span()
-        if start != position or indent != depth:
+        if not mark or start != position or indent != depth:
             mark, depth = f"{_MARK}{len(runs)}", indent
             pieces += text[position:start], f"{indent}- {mark}"
             line += text.count("\n", position, start)
-            run = runs[mark] = []
+            runs[mark] = []
         mapping = {"name": name}
         if description:
             mapping["description"] = description[1:-1] if description[0] in "'\"" else description
         if data_type:
             mapping["data_type"] = data_type[1:-1] if data_type[0] in "'\"" else data_type
-        run.append((mapping, line))
+        runs[mark].append((mapping, line))
         height = len(mapping) + len(blank)
         pieces.append("\n" * height)
         position, line = end, line + height

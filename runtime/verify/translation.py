@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from datetime import datetime
 
+import sqlglot
 from sqlglot import exp
 
 from ..extraction import printing
@@ -28,6 +29,9 @@ _PARTS_AS_TYPES = {"DATE": "DATE", "TIME": "TIME", "DATETIME": "TIMESTAMP"}
 # One value that these refuse would otherwise fail the whole query.
 _FUSSY = (exp.Ln, exp.Log, exp.Sqrt, exp.StrToTime, exp.StrToDate, exp.ParseJSON)
 _ZONED = (exp.Timestamp, exp.Date, exp.AtTimeZone, exp.FromTimeZone)
+# A made-up row names no real zone, so any other text stands for one.
+_REAL_ZONE = """CASE WHEN regexp_full_match(:zone, 'UTC|[A-Z][A-Za-z]+/[A-Za-z_/]+') THEN :zone
+    ELSE 'Etc/GMT+' || (hash(:zone) % 12) END"""
 _NOT_IN_TRY = (exp.AggFunc, exp.Window, exp.Query, exp.Rand, exp.Explode)
 
 
@@ -97,6 +101,16 @@ def _zone_in_rows(node: exp.Expr) -> exp.Expr | None:
     return zone if isinstance(zone, exp.Expr) and zone.find(exp.Column) else None
 
 
+def _in_zone(node: exp.Expr, zone: exp.Expr) -> exp.Expr:
+    zone = exp.replace_placeholders(sqlglot.parse_one(_REAL_ZONE), zone=zone)
+    if isinstance(node, exp.AtTimeZone):
+        return exp.AtTimeZone(this=node.this, zone=exp.paren(zone))
+    is_local = isinstance(node, exp.Timestamp | exp.FromTimeZone)
+    time = exp.cast(node.this, "TIMESTAMP" if is_local else "TIMESTAMPTZ")
+    moved = exp.Anonymous(this="timezone", expressions=[zone, time])
+    return exp.cast(moved, "DATE" if isinstance(node, exp.Date) else "TIMESTAMP")
+
+
 def _replacement(node: exp.Expr, now: datetime) -> exp.Expr | None:
     is_call = isinstance(node, exp.Anonymous) and node.name.lower() in _CLOCK_CALLS
     if kind := "TIMESTAMP" if is_call else _CLOCKS.get(type(node)):
@@ -112,10 +126,7 @@ def _replacement(node: exp.Expr, now: datetime) -> exp.Expr | None:
     if isinstance(node, exp.Extract) and (kind := _PARTS_AS_TYPES.get(node.name.upper())):
         return exp.TryCast(this=node.expression, to=exp.DataType.build(kind))
     if zone := _zone_in_rows(node):
-        # A made-up row names no real zone, so any text moves the time by some hours of its own.
-        moved = exp.maybe_parse("TRY_CAST(:time AS TIMESTAMP) + to_hours((hash(:zone) % 48)::INT)")
-        moved = exp.replace_placeholders(moved, time=node.this, zone=zone)
-        return exp.cast(moved, "DATE" if isinstance(node, exp.Date) else "TIMESTAMP")
+        return _in_zone(node, zone)
     if isinstance(node, exp.FarmFingerprint):
         return exp.Anonymous(this="hash", expressions=node.expressions)
     if isinstance(node, exp.JSONBExtract | exp.JSONBExtractScalar):

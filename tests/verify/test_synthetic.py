@@ -3,6 +3,7 @@
 import pytest
 import sqlglot
 from konstruct import KonstructError, Project
+from konstruct.verify.duckdb_bench import Sandbox
 from konstruct.verify.synthetic.pool import NOW
 from konstruct.verify.translation import for_duckdb
 from support import many
@@ -191,6 +192,13 @@ def test_a_request_that_cannot_be_met_says_why(project, options, message):
 )
 def test_a_translation_may_drop_a_constant_but_not_a_column(sql, expected):
     assert for_duckdb(sqlglot.parse_one(sql, "snowflake"), "snowflake", NOW) == expected
+
+
+def test_a_real_time_zone_in_a_column_is_kept():
+    sql = """SELECT TIMESTAMP(noon, zone), DATETIME(TIMESTAMP(noon), zone)
+        FROM (SELECT DATETIME '2024-01-01 12:00:00' AS noon, 'Asia/Tokyo' AS zone)"""
+    translated = for_duckdb(sqlglot.parse_one(sql, "bigquery"), "bigquery", NOW)
+    assert [moment.hour for moment in Sandbox(5).run(translated)[0]] == [3, 21]
 
 
 def test_sql_in_memory_is_verified_too():
