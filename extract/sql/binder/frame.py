@@ -138,13 +138,13 @@ class Frame:
             if len(name.parts) == 1 and (ref := frame._whole_row(word, usage, line, self.scope)):
                 return ref
             if may_guess and frame._chance(word) >= Chance.SOME:
-                return frame._guess(word, frames[depth + 1 :], line, usage.guessed)
+                return frame._guess(word, frames[depth + 1 :], line, usage)
         for frame in frames:
             # No dialect's rule is left to apply, and the query presumably runs.
             if (alias := frame.aliases.get(word)) and (value := alias()):
                 return Ref(None, value)
             if may_guess and not usage.guessed and frame._chance(word):
-                return frame._guess(word, [], line, False)
+                return frame._guess(word, [], line, usage)
         return None
 
     def _known(self, word: str, usage: Usage, line: int) -> Ref | None:
@@ -195,7 +195,7 @@ class Frame:
     def _chance(self, word: str) -> Chance:
         return max((binding.chance(word) for binding in self.bindings), default=Chance.NONE)
 
-    def _guess(self, word: str, outer: list[Frame], line: int, guessed: bool) -> Ref:
+    def _guess(self, word: str, outer: list[Frame], line: int, usage: Usage) -> Ref:
         recorder = self.scope.recorder
         chances = [binding.chance(word) for binding in self.bindings]
         places, assumed = likeliest(chances)
@@ -214,14 +214,20 @@ class Frame:
             # A table that the subquery reads again has the column in both places, or in neither.
             if not binding.input.relation or binding.input.relation != owner.input.relation
         ]
-        if rivals and chances[places[0]] < Chance.SEEN:
+        # So is `WHERE t > (SELECT MAX(t) FROM this)`, and a WHERE cannot aggregate its own rows.
+        is_mark = usage.aggregate and owner.input.relation == recorder.target
+        if (
+            rivals
+            and chances[places[0]] < Chance.SEEN
+            and not (is_mark and outer[0].clause == "WHERE")
+        ):
             assumed = True
             reason = (
                 f"{word} is taken to be a column of {owner.label}, "
                 f"but could be the outer query's, from {' or '.join(dict.fromkeys(rivals))}"
             )
             recorder.gap(line, AMBIGUOUS_COLUMN, reason)
-        return owner.guess(word).assuming(assumed or guessed)
+        return owner.guess(word).assuming(assumed or usage.guessed)
 
     def _whole_row(self, word: str, usage: Usage, line: int, reader: Scope) -> Ref | None:
         binding = next((binding for binding in self.bindings if binding.alias == word), None)

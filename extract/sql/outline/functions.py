@@ -109,6 +109,8 @@ def table_function(context: Context, node: exp.Expr, line: int) -> Source:
         function = _exploded(context, call, names)
     elif isinstance(call, (exp.Func, exp.Dot)):
         named = call.expression if isinstance(call, exp.Dot) else call
+        if table := _named_table(named):
+            return Source(_passed_table(context, table, line), line, alias, names)
         if file := _file(named):
             context.tables[file] = None
             return Source(Table(file, stored=True), line, alias, names)
@@ -206,6 +208,12 @@ def _file(call: exp.Expr) -> str:
     # A URL or a connection string may hold a password.
     path = re.sub(r"//[^/]*@|\?.*", lambda found: "//" * (found[0][0] == "/"), path)
     return path.lower() if path and not re.search(r"\s\w+=|;|^\w+=", path) else function_name(call)
+
+
+def _named_table(call: exp.Expr) -> exp.Expr | None:
+    """Return the table of DuckDB's `query_table('t')`."""
+    is_lookup = isinstance(call, exp.Anonymous) and call.name.lower() == "query_table"
+    return call.expressions[0] if is_lookup and call.expressions[0].is_string else None
 
 
 def _passed_table(context: Context, table: exp.Expr, line: int) -> Select:

@@ -151,6 +151,16 @@ def _delete_forms(tokens: Tokens) -> Tokens:
     return tokens if start is None else tokens[: start + 1] + tokens[start + 2 :]
 
 
+def _merge_forms(tokens: Tokens) -> Tokens:
+    """Give the DELETE that Oracle puts after a MERGE's UPDATE a clause of its own."""
+    delete = find(tokens, "DELETE WHERE") if match(tokens, "MERGE") else None
+    if delete is None:
+        return tokens
+    end = find(tokens, "WHEN", delete) or len(tokens)
+    parts = tokens[:delete], tokens[delete + 2 : end], tokens[end:]
+    return sql("% WHEN MATCHED AND % THEN DELETE %", *parts)
+
+
 def _bare_forms(tokens: Tokens) -> Tokens:
     """Cut a statement whose options are many, and say nothing of lineage, down to its table."""
     if match(tokens, "TRUNCATE"):
@@ -186,9 +196,8 @@ def _backticks(tokens: Tokens, dialect: str) -> Tokens:
 
 def repairs(tokens: Tokens, dialect: str) -> Iterator[Tokens]:
     """Yield ever simpler versions of a statement."""
-    simpler = tokens
-
-    for repair in (_without_clauses, _assignments, _insert_forms, _delete_forms, _before_conflict):
+    simpler = _without_clauses(tokens)
+    for repair in (_assignments, _insert_forms, _delete_forms, _merge_forms, _before_conflict):
         simpler = repair(simpler)
     if family(dialect):
         simpler = _backticks(simpler, dialect)

@@ -108,7 +108,7 @@ class Variables:
 
     def _note_text(self, name: str, assignment: Tokens, sign: int) -> None:
         is_local = name in self.known or (assignment[0].word[:1] == "@" and self.kin != "tsql")
-        appended = assignment[:2] if assignment[sign - 1].word == "+" else []
+        appended = assignment[:2] if at(assignment, sign - 1).word == "+" else []
         # A parameter also has the value that the caller gave it.
         self.texts.assign(name, [*appended, *assignment[sign + 1 :]] if is_local else [])
 
