@@ -202,7 +202,9 @@ class Composer:
     def _column(self, column: str, entry: Entry, way: Way) -> exp.Expr:
         reading = self._reading(entry, way)
         composes = self.deep and column not in self._open and self._expands(column)
-        if composes and column not in self._named:
+        # Each column behind a numbered reading would have to repeat that reading in its name.
+        is_named = column in self._named or (self._in_stages and reading)
+        if composes and not is_named:
             through = ((way.subject, entry.read, reading), *way.through)
             return self._written(column, Way(column, {}, through, (*way.scans, entry.id)))
         leaf = self._leaf(column, reading, way)

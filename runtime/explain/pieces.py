@@ -127,15 +127,6 @@ class Pieces:
                         uses[operand.read] += count - 1
         return expression.uses
 
-    def selected(self, expression: Expression) -> list[str]:
-        """Return the values that the subqueries in `expression` select."""
-        return [
-            operand.read
-            for operands in expression.operands.values()
-            if any(each.kind == "subquery" for each in operands)
-            for operand in operands
-        ]
-
     def reads(self, node: str) -> list[str]:
         """Return the expressions and columns that a node's formula holds, once for each use."""
         if node not in self.expressions:

@@ -42,7 +42,7 @@ def parts_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], boo
 
 
 def stages_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bool]) -> list[str]:
-    """Return each sizeable value that another is calculated from, outermost first.
+    """Return each big or repeated value that another is calculated from, outermost first.
 
     A value goes by the first column that stores it, since its author chose that name for readers.
     """
@@ -50,6 +50,7 @@ def stages_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bo
     lengths: dict[str, int] = {}
     # The node under whose name a node's value would be told.
     told_as: dict[str, str] = {}
+    times: Counter[str] = Counter()
     named = set()
     for node, reads in uses.items():
         expression = pieces.expressions.get(node)
@@ -60,20 +61,24 @@ def stages_to_name(pieces: Pieces, roots: list[str], expands: Callable[[str], bo
             if inner := told_as.get(read):
                 told_as[node] = node if not expression and inner in pieces.expressions else inner
         elif reads:
-            # The branches of a union and the value of a subquery have no name of their own.
-            nameless = pieces.selected(expression) if expression and template else reads
-            own = {}
+            own = {read: lengths.get(read, NAME_LENGTH) for read in reads}
             for read, count in reads.items():
-                stage, own[read] = told_as.get(read), lengths.get(read, NAME_LENGTH)
-                is_nameless = read in nameless and stage in pieces.expressions and count == 1
-                limit = READABLE_LENGTH if is_nameless else SHORT_PART
-                if stage and own[read] > limit and stage not in roots:
-                    named.add(stage)
-                    own[read] = NAME_LENGTH
+                if (stage := told_as.get(read)) and stage not in roots:
+                    times[stage] += count
+                    if times[stage] > 1 or own[read] > _longest_unnamed(pieces, stage):
+                        named.add(stage)
+                        own[read] = NAME_LENGTH
             lengths[node] = _length(template or _BRANCH * len(reads), reads, own)
             if not (expression and expression.keyword):
                 told_as[node] = node
     return [node for node in reversed(uses) if node in named]
+
+
+def _longest_unnamed(pieces: Pieces, node: str) -> int:
+    """A union's branch or a subquery has no name that would tell a reader anything."""
+    expression = pieces.expressions.get(node)
+    is_nameless = expression and not pieces.scopes[expression.scope].name
+    return READABLE_LENGTH if is_nameless else SHORT_PART
 
 
 def _longest(pieces: Pieces, uses: Uses, roots: list[str]) -> int:

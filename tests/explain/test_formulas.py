@@ -113,6 +113,8 @@ def test_a_diamond_of_models_names_its_shared_parts(project):
     assert explanation.sources == ["m0.x"]
     assert max(len(part.formula) for part in explanation.parts) < 400
     assert "m0#" in explanation.parts[-1].formula
+    readings = explanation.english.sentence.removeprefix("m60.x is ").rstrip(".").split(" plus ")
+    assert sorted(readings) == [f"[x (the {n} reading of m59)]" for n in ("first", "second")]
 
 
 def test_a_method_call_is_composed_with_its_column(project):

@@ -91,6 +91,7 @@ def test_the_panel_shows_what_python_composed(view, shop):
     assert found.english.grain in panel
     assert "stg_orders.status <> 'cancelled'" in panel
     assert "All that a customer has spent" in viewer.text("#panel .term")
+    assert viewer.each("#panel .english span.name") == []
     viewer.page.fill("#search", "LTV")
     assert viewer.text("#results a b") == "lifetime_value"
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from sqlglot import exp
 
 from ...formula import leaf_of
-from ..dialects import POSTGRES, SPARK, TRINO, TSQL
 from ..names import place
 from ..phrases import Phrase, Shape
 from ..rules import EITHER, built, each, test, value
 from ..values import is_constant, is_time
-from ..windows import window, within_group
+from .dialects import POSTGRES, SPARK, TRINO, TSQL
+from .windows import window, within_group
 
 _dated = each(is_time, "a")
 _WHOLE_AVERAGES = (*TSQL, "redshift")

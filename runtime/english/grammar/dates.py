@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 
 from sqlglot import exp
 
-from ..dialects import MYSQL, POSTGRES, SPARK, TRINO, TSQL
 from ..phrases import Shape
 from ..rules import EITHER, Rule, each, value
 from ..slots import written_amount
 from ..values import is_time
+from .dialects import MYSQL, POSTGRES, SPARK, TRINO, TSQL
 
 _DAYS = "the number of calendar days from {expression} to {this}"
 _BOUNDARIES = "the number of {unit:unit} boundaries crossed from {expression} to {this}"

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ..casts import cast
-from ..choices import case, composed, decode
-from ..dialects import POSTGRES
 from ..literals import literal
 from ..phrases import Shape
 from ..rules import EITHER, Captures, Guard, Rule, built, each, some, test, value
 from ..values import is_constant, is_null, is_time
+from .casts import cast
+from .choices import case, composed, decode
+from .dialects import POSTGRES
 
 _EQUAL = "{a} and {b} both have values and are equal"
 _UNEQUAL = "{a} and {b} both have values and differ"

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ..dialects import MYSQL, POSTGRES, SPARK, TSQL
 from ..literals import literal
 from ..phrases import Shape
 from ..rules import EITHER, Rule, built, each, some, value
 from ..values import is_nonzero, is_time, shows_fraction
+from .dialects import MYSQL, POSTGRES, SPARK, TSQL
 
 _DIVIDED = "{this:tight} divided by {expression:tight}"
 _WHOLE = ", rounded towards zero when both are whole numbers"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sqlglot import Dialect, exp
 
-from ..dialects import MYSQL, TSQL
 from ..phrases import Operand, Phrase, Piece, Shape, bracketed_list
 from ..rules import EITHER, Captures, Rule, built, each, has_only, test, value
 from ..values import Kind, is_constant, is_nonzero, kind_of, unwrapped
+from .dialects import MYSQL, TSQL
 
 _AS_EMPTY = ", taking no value as empty text"
 _REGEX = "the regular expression {expression}"

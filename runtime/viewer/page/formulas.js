@@ -75,7 +75,7 @@ function sentence(text, names) {
   const known = new Map(names);
   return text.split(/(\[[^\]]*\])/).map((part) => {
     if (!known.has(part)) return breakable(part);
-    const column = nodeNamed(known.get(part).replace(/#\d+|#\([^)]*\)/g, ""));
+    const column = nodeNamed(known.get(part).replace(/"|#\d+|#\([^)]*\)/g, ""));
     return html(
       column ? "a.name" : "span.name",
       { href: column && addressOf(column), title: known.get(part) },

@@ -58,7 +58,7 @@ function introduction(node, type) {
     ),
     note(node, "descriptions")
       .slice(0, 1)
-      .map((text) => html("p.description", {}, text)),
+      .map((text) => html("p.description", {}, reflowed(text))),
   );
 }
 
@@ -289,4 +289,9 @@ function termParts(node) {
     part("Term", note(node, "terms").map(render)),
     part("Metrics that read it", note(node, "metrics").map(render)),
   ];
+}
+
+/** As in Markdown, a line break counts only between paragraphs and before an item of a list. */
+function reflowed(text) {
+  return text.replace(/(?<=\S)[ \t]*\n(?![ \t]*(?:\n|[-*+|#]|\d+[.)] ))[ \t]*/g, " ");
 }

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from sqlglot import exp
 
+from ..literals import in_quotes
+from ..phrases import Operand, Phrase, Shape
+from ..rules import has_only
+from ..values import Kind, is_null, kind_of, unwrapped
 from .dialects import SPARK, TSQL
-from .literals import in_quotes
-from .phrases import Operand, Phrase, Shape
-from .rules import has_only
-from .values import Kind, is_null, kind_of, unwrapped
 
 _TYPES = {
     **dict.fromkeys(("TEXT", "VARCHAR", "NVARCHAR"), "text"),

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from ..formula import branches_of, unnested_of
-from .phrases import Operand, Phrase, Piece, Shape, joined
-from .slots import is_short
-from .values import is_constant, is_null, unwrapped
+from ...formula import branches_of, unnested_of
+from ..phrases import Operand, Phrase, Piece, Shape, joined
+from ..slots import is_short
+from ..values import is_constant, is_null, unwrapped
 
 Arm = tuple[list[Piece], exp.Expr]
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from .phrases import Operand, Phrase, Piece, Shape, series
-from .rules import has_only
-from .slots import counted, ordering
-from .values import RANKINGS
+from ..phrases import Operand, Phrase, Piece, Shape, series
+from ..rules import has_only
+from ..slots import counted, ordering
+from ..values import RANKINGS
 
 _TIED = "this row and the rows tied with it"
 _FRAMELESS = (*RANKINGS, exp.Lag, exp.Lead)
