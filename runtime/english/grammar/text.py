@@ -68,7 +68,8 @@ def _extraction(wording: str, group: object = None) -> tuple[Rule, ...]:
 
 def _joined_key(node: exp.Expr, dialect: str) -> Phrase | None:
     """What dbt's surrogate keys hash: each column as text, with one filler and one separator."""
-    links, pending = [], [node]
+    links: list[exp.Expr] = []
+    pending = [node]
     while pending:
         link = unwrapped(pending.pop())
         if isinstance(link, exp.DPipe) and has_only(link, "this", "expression", "safe"):
