@@ -1,6 +1,6 @@
 """Fill a new store: the extracted facts, then all that the library derives from them."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import methodcaller
@@ -14,7 +14,7 @@ from .engines.tasks import Task, run_tasks
 from .evaluation import stored_tables
 from .language.strata import able_to_fire, needed_for
 from .language.syntax import Program
-from .library import cache_queries, library, library_path, rules
+from .library import cache_queries, library, rules
 from .loading import Packed, append, create_empty, creating
 
 SCRATCH = "konstruct_scratch"
@@ -37,14 +37,8 @@ def load_facts(connection: DuckDBPyConnection, facts: Packed) -> None:
 def derive(connection: DuckDBPyConnection, engine: str) -> None:
     """Fill the table of every `.output` of the library, and add a view for every `@view`."""
     given = {name: quoted(name) for name in rules().input_names}
-    if engine == "souffle":
-        from .engines import souffle
-
-        tables = souffle.evaluate_file(connection, library_path(), rules(), given)
-        _keep_all(connection, tables, derived_names(), add_rows)
-    else:
-        with scratch(connection):
-            derive_some(connection, engine, rules(), given, derived_names(), add_rows)
+    with scratch(connection):
+        derive_some(connection, engine, rules(), given, derived_names(), add_rows)
     for name, declaration in library().relations.items():
         if "view" in declaration.tags and not declaration.table:
             needed = needed_for(library(), [name])
@@ -99,7 +93,10 @@ def derive_some(
     if engine == "souffle" and outputs:
         from .engines import souffle
 
-        _keep_all(connection, souffle.evaluate(connection, program, given, outputs), outputs, keep)
+        tables = souffle.evaluate(connection, program, given, outputs)
+        for name in outputs:
+            keep(name, tables[name], connection)
+            connection.execute(f"DROP TABLE {tables[name]}")
         return
     plan = embedded.Plan(program, given, database=SCRATCH)
     maker = {name: f"derive {step.relations[0]}" for step in plan.steps for name in step.relations}
@@ -117,14 +114,6 @@ def derive_some(
             drop = methodcaller("execute", f"DROP TABLE {table}")
             tasks[f"drop {name}"] = Task(drop, [made_by, *readers])
     run_tasks(connection, tasks)
-
-
-def _keep_all(
-    connection: DuckDBPyConnection, tables: Tables, names: Sequence[str], keep: Keep
-) -> None:
-    for name in names:
-        keep(name, tables[name], connection)
-        connection.execute(f"DROP TABLE {tables[name]}")
 
 
 def _document(connection: DuckDBPyConnection) -> None:

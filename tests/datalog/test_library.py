@@ -8,7 +8,9 @@ import pytest
 from datalog.oracle import needs_souffle
 from konstruct.datalog import DatalogError, library, reference
 from konstruct.datalog.cache import cached
-from konstruct.datalog.derivation import load_facts
+from konstruct.datalog.derivation import derived_names, load_facts
+from konstruct.datalog.engines.souffle import session
+from konstruct.datalog.engines.tables import quoted, sorted_rows
 from konstruct.datalog.loading import packed
 
 ROOT = Path(__file__).parents[2]
@@ -68,6 +70,25 @@ def test_souffle_accepts_the_file_as_written(path):
     command = ["souffle", "--no-preprocessor", "--no-warn", "--show=transformed-ast", path]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     assert finished.returncode == 0, finished.stderr
+
+
+@needs_souffle
+def test_the_files_as_written_give_the_stored_tables(store):
+    """A build hands Soufflé the rules as our parser read them, so here it reads them itself."""
+    rules = library.rules()
+    with store().connection.cursor() as cursor, session(cursor) as souffle:
+        souffle.lines.append(f'.include "{library.library_path().as_posix()}"')
+        for name in rules.input_names:
+            # The file's own directive reads plain TSV, which cannot hold a tab. It gets no rows.
+            (souffle.folder / f"{name}.facts").touch()
+            souffle.send(name, rules.relations[name], quoted(name))
+        for name in derived_names():
+            souffle.request(name, rules.relations[name])
+        tables = souffle.run()
+        assert sorted_rows(cursor, rules.relations["value_edge"], tables["value_edge"])
+        for name, table in tables.items():
+            stored = sorted_rows(cursor, rules.relations[name], quoted(name))
+            assert sorted_rows(cursor, rules.relations[name], table) == stored, name
 
 
 def test_places_hide_nothing_of_the_library():

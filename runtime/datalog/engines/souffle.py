@@ -38,22 +38,6 @@ def evaluate(
         return complete | souffle.run(limits)
 
 
-def evaluate_file(
-    connection: DuckDBPyConnection, path: Path, program: Program, given: Tables
-) -> dict[str, str]:
-    """Run the file that `program` was read from, as it is written."""
-    with session(connection) as souffle:
-        souffle.lines.append(f".include {value_text(path.as_posix())}")
-        for name in program.input_names:
-            # The file's own directive reads plain TSV, which cannot hold a tab. It gets no rows.
-            (souffle.folder / f"{name}.facts").touch()
-            souffle.send(name, program.relations[name], given[name])
-        for name in program.output_names:
-            if name not in given:
-                souffle.request(name, program.relations[name])
-        return {**given, **souffle.run()}
-
-
 @contextmanager
 def session(connection: DuckDBPyConnection) -> Iterator["Session"]:
     with tempfile.TemporaryDirectory(prefix="konstruct-") as folder:
