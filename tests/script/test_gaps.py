@@ -69,6 +69,11 @@ def test_a_placeholder_after_a_table_is_not_its_alias():
     assert (gap.cause, found.tree.sql()) == (results.TEMPLATE, "SELECT t.x FROM t")
 
 
+def test_a_broken_sqlmesh_header_spares_the_query():
+    *_, found = parse_script("MODEL (; SELECT x FROM t", "duckdb")
+    assert found.tree.sql() == "SELECT x FROM t"
+
+
 def test_a_python_cell_that_runs_sql_is_reported():
     (gap,) = parse_script("-- MAGIC %python\n-- MAGIC spark.sql(q)", "databricks")
     assert (gap.line, gap.cause) == (2, results.UNSUPPORTED)

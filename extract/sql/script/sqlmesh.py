@@ -18,7 +18,7 @@ def plain_script(text: str, dialect: str) -> tuple[Tokens, list[Unparsed]]:
     tokens = lex(text.replace("@{", "{"), dialect)[0]
     plain: Tokens = []
     gaps: list[Unparsed] = []
-    header: Tokens = []
+    header = tokens[:1]
     start = 0
     while start < len(tokens):
         end = semicolon(tokens, start)
