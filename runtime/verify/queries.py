@@ -16,7 +16,7 @@ _ROW_MAKERS = re.compile(
     r"|jsonb?_(each|tree|array_elements|object_keys|to_record|populate_record)\w*"
 )
 _FILE = re.compile(r".*(/|\.(csv|tsv|parquet|jsonl?|ndjson|gz|zst|xlsx|duckdb)$)|@.*", re.I)
-_UNKNOWN_MACRO = "unknown_macro__"
+UNKNOWN_MACRO = "unknown_macro__"
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ def reading_query(tree: exp.Expr, dialect: str, reads: Sequence[str]) -> Query:
     if not isinstance(tree, exp.Query | exp.Values) or tree.find(*_WRITING):
         raise CannotRun("it is not a single reading query")
     for call in tree.find_all(exp.Anonymous):
-        if (name := function_name(call)).startswith(_UNKNOWN_MACRO):
-            raise CannotRun(f"the macro {name.removeprefix(_UNKNOWN_MACRO)} is not available")
+        if (name := function_name(call)).startswith(UNKNOWN_MACRO):
+            raise CannotRun(f"the macro {name.removeprefix(UNKNOWN_MACRO)} is not available")
     used, spelled = set(), set()
     for table in list(tree.find_all(exp.Table)):
         if _is_stored(table, reads):

@@ -11,6 +11,7 @@ ADVICE = {
     "Broken keys": "The model gave two rows with the same values in these columns.",
     "Skipped": "These could not be run. The edges of a skipped model are not counted as claimed.",
     "Not deterministic": "These move by chance, or with the order in which rows are stored.",
+    "No rows": "These gave no rows, so few of their edges could be exercised.",
     "Not exercised": "No perturbation moved these. That does not show that they are wrong.",
 }
 
@@ -28,8 +29,7 @@ def sections(found: Verification, short: Callable[[str], str]) -> dict[str, list
     """Return the lines under each heading of ADVICE that has any."""
 
     def idle(model: CheckedModel, edge: CheckedEdge) -> str:
-        why = "" if model.has_rows else ": the model gave no rows"
-        return f"{short(edge.source)} -> {short(edge.target or model.model)} ({edge.kind}){why}"
+        return f"{short(edge.source)} -> {short(edge.target or model.model)} ({edge.kind})"
 
     models = found.models
     lines = (
@@ -47,7 +47,8 @@ def sections(found: Verification, short: Callable[[str], str]) -> dict[str, list
         [f"{short(model.model)}: {model.reason}" for model in found.skipped]
         + [f"a statement of {short(m.model)}: {reason}" for m in models for reason in m.not_run],
         [short(column) for model in models for column in model.not_deterministic],
-        [idle(model, edge) for model in models for edge in model.edges if not edge.confirmed],
+        [short(model.model) for model in models if not model.has_rows],
+        [idle(m, edge) for m in models if m.has_rows for edge in m.edges if not edge.confirmed],
     )
     return {title: listed for title, listed in zip(ADVICE, lines, strict=True) if listed}
 

@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from ..extraction import printing
 from .bench import CannotRun
+from .queries import UNKNOWN_MACRO
 from .templates import listed_keys
 
 _CLOCKS: dict[type, str] = {
@@ -116,6 +117,9 @@ def _replacement(node: exp.Expr, now: datetime) -> exp.Expr | None:
     if kind := "TIMESTAMP" if is_call else _CLOCKS.get(type(node)):
         moment = exp.cast(exp.Literal.string(now.isoformat(" ")), "TIMESTAMP")
         return exp.cast(moment, kind)
+    if node.is_string and node.name.startswith(UNKNOWN_MACRO):
+        # What a macro would have fetched is most often a date, and a date is text too.
+        return exp.Literal.string(now.date().isoformat())
     if type(node) is exp.Cast and not isinstance(node.this, exp.Struct | exp.Array | exp.Literal):
         return exp.TryCast(this=node.this, to=node.args["to"])
     if isinstance(node, exp.ArrayAgg) and isinstance(limit := node.this, exp.Limit):

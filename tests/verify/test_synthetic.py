@@ -4,6 +4,7 @@ import pytest
 import sqlglot
 from konstruct import KonstructError, Project
 from konstruct.verify.duckdb_bench import Sandbox
+from konstruct.verify.report import sections
 from konstruct.verify.synthetic.pool import NOW
 from konstruct.verify.translation import for_duckdb
 from support import many
@@ -70,6 +71,7 @@ CONFIRMED = {
         FROM (SELECT page, kind, score FROM web.scores)
         PIVOT (MAX(score) AS top, MIN(score) AS low FOR kind IN ('a', 'b'))""",
     ),
+    "fetched": ("duckdb", "SELECT note FROM orders WHERE placed < 'unknown_macro__latest'::DATE"),
     "pathed": ("postgres", "SELECT id, body #>> '{a,b}' AS b FROM docs WHERE body ->> 'c' = 'x'"),
     "starred": ("duckdb", "SELECT * FROM raw.events WHERE kind = 'click'"),
     "inserted": ("duckdb", "INSERT INTO archive (b, a) SELECT id AS a, note AS b FROM orders"),
@@ -85,6 +87,7 @@ REFUSED = {
 OTHERS = {
     "tables": TABLES,
     "idle": "SELECT id, amount * 0 + CASE WHEN false THEN customer ELSE 1 END AS a FROM orders",
+    "barren": "SELECT note FROM orders WHERE id < 0 AND id > 0",
     "stamped": "SELECT id, uuid() || note AS token, now() AS seen FROM orders",
     # Sorting by `amount` decides which row comes first, though no clause says so.
     "arbitrary": """SELECT sum(rank) AS ranks, first(note) AS any_note
@@ -130,6 +133,12 @@ def test_a_condition_counts_once_for_each_column_and_kind(found):
 def test_an_edge_that_can_move_nothing_is_not_exercised(found):
     idle = [edge.source for edge in checked(found, "idle").edges if not edge.confirmed]
     assert idle == ["orders.customer"]
+
+
+def test_a_model_with_no_rows_is_reported_once(found):
+    report = sections(found, str)
+    assert report["No rows"] == ["barren"]
+    assert not any("barren" in line for line in report["Not exercised"])
 
 
 def test_nothing_is_unexplained_and_the_counts_add_up(found):
