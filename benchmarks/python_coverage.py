@@ -18,6 +18,7 @@ from pathlib import Path
 from konstruct import Project
 from konstruct.extract import dbt
 from konstruct.extract.facts import Facts
+from konstruct.extract.files.workspace import Workspace
 from konstruct.extract.inputs import Inputs
 from konstruct.extract.orchestrators.entries import find_entries
 from konstruct.extract.orchestrators.scripts import dialects_of
@@ -26,7 +27,6 @@ from konstruct.extract.orchestrators.surveying.schedule import survey_all
 from konstruct.extract.python.files import Files
 from konstruct.extract.settings import read_settings
 from konstruct.extract.sql.outline import outline
-from konstruct.extract.workspace import Workspace
 
 METHODS = {"sql", "execute", "executemany", "get_records", "get_first", "get_pandas_df"}
 OUTCOMES = ("lineage", "no table", "warning", "silent")

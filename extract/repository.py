@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping
 
-from . import dbt, loaders, looker, orchestrators, plain, powerbi, terms, warehouses
+from . import dbt, loaders, looker, orchestrators, powerbi, terms, warehouses
 from .facts import InputError
+from .files.workspace import Workspace
 from .inputs import Inputs, Script, Table
 from .settings import Settings
+from .sql import plain
 from .sql.analysis import Analysis, Progress
-from .stack import with_room
-from .workspace import Workspace
+from .work.stack import with_room
 
 # Warehouses are asked about what the readers before them name. Loaders use their answers.
 READERS = (

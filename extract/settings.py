@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .facts import InputError
-from .stamps import SETTINGS_FILE
+from .files.stamps import SETTINGS_FILE
 
 ENGINES = ("auto", "souffle", "duckdb")
 

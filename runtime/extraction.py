@@ -13,20 +13,24 @@ from .errors import KonstructError
 # Checkers see the folders under their own names; Python sees them inside the package.
 if TYPE_CHECKING:
     import extract as _late
-    from extract import facts, renaming, stack, stamps, written
+    from extract import facts, renaming
+    from extract.files import stamps, written
+    from extract.files.workspace import Workspace
     from extract.inputs import Inputs
     from extract.repository import read_sql
-    from extract.runnable import Runnable, Runnables
     from extract.settings import Settings
     from extract.sql import canonical, printing, setup, templates
+    from extract.sql.runnable import Runnable, Runnables
     from extract.terms import glossary
     from extract.warehouses.clients import connect
     from extract.warehouses.clients.base import Client, Wanted
     from extract.warehouses.matching import Warehouse
     from extract.warehouses.metadata import Stored
-    from extract.workspace import Workspace
+    from extract.work import stack
 else:
-    from konstruct.extract import facts, stack, stamps
+    from konstruct.extract import facts
+    from konstruct.extract.files import stamps
+    from konstruct.extract.work import stack
 
     class _Modules:
         def __getattr__(self, name: str) -> object:
@@ -43,13 +47,13 @@ else:
 _HOMES = {
     "Client": "warehouses.clients.base:Client",
     "Inputs": "inputs:Inputs",
-    "Runnable": "runnable:Runnable",
-    "Runnables": "runnable:Runnables",
+    "Runnable": "sql.runnable:Runnable",
+    "Runnables": "sql.runnable:Runnables",
     "Settings": "settings:Settings",
     "Stored": "warehouses.metadata:Stored",
     "Wanted": "warehouses.clients.base:Wanted",
     "Warehouse": "warehouses.matching:Warehouse",
-    "Workspace": "workspace:Workspace",
+    "Workspace": "files.workspace:Workspace",
     "canonical": "sql.canonical",
     "connect": "warehouses.clients:connect",
     "glossary": "terms.glossary",
@@ -58,7 +62,7 @@ _HOMES = {
     "renaming": "renaming",
     "setup": "sql.setup",
     "templates": "sql.templates",
-    "written": "written",
+    "written": "files.written",
 }
 
 OUTPUT_FOLDER = stamps.OUTPUT_FOLDER
@@ -104,7 +108,8 @@ def dialect_named(name: str) -> str:
 
 
 def workspace(root: Path, chosen: Settings) -> Workspace:
-    found = _late.workspace.Workspace(root, chosen.exclude, chosen.repositories)
+    kind: type[Workspace] = getattr(_late, "files.workspace").Workspace
+    found = kind(root, chosen.exclude, chosen.repositories)
     found.path(SETTINGS_FILE)
     return found
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 import msgspec
 
 from . import extraction
+from .building.freshness import OUTPUTS, STATE_FILE, STORE_FILE, Options, State, settings_for
 from .datalog import choose_engine
 from .errors import KonstructError
 from .extraction import OUTPUT_FOLDER, Progress, stamp, with_room
-from .freshness import OUTPUTS, STATE_FILE, STORE_FILE, Options, State, settings_for
 from .results import Build
 
 # Each question imports what it needs, so that a build with nothing to do is quick.
@@ -94,7 +94,7 @@ class Project:
         """Analyse SQL text, in memory. `schema` maps each table to its columns and their types."""
         import duckdb
 
-        from .filling import fill
+        from .building.filling import fill
         from .store import Store
 
         project, chosen = cls(engine=engine), choose_engine(engine)
@@ -126,7 +126,7 @@ class Project:
             or last.engine != choose_engine(last.engine_setting)
         ):
             last = self._build(self._asked, full)
-        return msgspec.msgpack.decode(last.summary, type=Build)
+        return msgspec.msgpack.decode(last.found.summary, type=Build)
 
     def close(self) -> None:
         """Let go of facts.duckdb. The next question opens it again."""
@@ -389,7 +389,7 @@ class Project:
         return self._answering.verified if self._is_in_memory else recorded(self.root)
 
     def _inputs(self, options: Options, connect: bool) -> Inputs:
-        from .build import read
+        from .building.build import read
 
         return self._read_sql() if self._read_sql else read(self.root, options, connect)
 
@@ -419,15 +419,15 @@ class Project:
         from .store import Store
 
         # Another process's build of the same files leaves the open store as good as its own.
-        wanted = state.content, state.engine, state.code
+        wanted = state.found.content, state.engine, state.code
         if self._opened is None or self._opened.closed or wanted != self._opened_as:
             self.close()
             self._opened_as = wanted
-            self._opened = Store.open(self.root / OUTPUT_FOLDER / STORE_FILE, state.content)
+            self._opened = Store.open(self.root / OUTPUT_FOLDER / STORE_FILE, state.found.content)
         return self._opened
 
     def _build(self, options: Options, full: bool) -> State:
-        from .build import build
+        from .building.build import build
 
         state = build(self.root, options, full, self._progress)
         self._last_state()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..facts import Cause, Facts, Row
 from ..inputs import BI_PROPERTY, Inputs, Script, Table
-from ..memo import Job, Memo, fingerprint
+from ..work.memo import Job, Memo, fingerprint
 from .sql import Text, quoted, tidy
 
 CHARACTERS_PER_MILLISECOND = 500

@@ -1,8 +1,8 @@
 """dbt projects, read without dbt."""
 
+from ..files.workspace import Workspace
 from ..inputs import Inputs
 from ..settings import Settings
-from ..workspace import Workspace
 
 
 def read(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:

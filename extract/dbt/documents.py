@@ -9,7 +9,7 @@ import yaml
 from yaml.events import AliasEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent
 
 from ..facts import Facts
-from ..workspace import Workspace
+from ..files.workspace import Workspace
 from . import causes
 from .folding import Folded, fold
 

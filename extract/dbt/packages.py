@@ -12,7 +12,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from ..facts import Facts
-from ..workspace import Workspace
+from ..files.workspace import Workspace
 from . import causes
 from .documents import as_dict, as_list, read_yaml
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from ..memo import digest, fingerprint
 from ..settings import Settings
+from ..work.memo import digest, fingerprint
 from .artifacts.files import Artifacts, ManifestNode
 from .documents import as_bool, as_dict
 from .jinja.macros import Macros

@@ -4,10 +4,10 @@ import posixpath
 from collections import Counter
 
 from ..facts import Facts
+from ..files.workspace import Workspace
 from ..inputs import Inputs
-from ..memo import Memo
 from ..settings import Settings
-from ..workspace import Workspace
+from ..work.memo import Memo
 from .artifacts.files import ArtifactFinder, project_name
 from .artifacts.recorded import add_recorded_macros, recorded_nodes
 from .declarations.batches import Declaring

@@ -1,8 +1,8 @@
 """The tools that load a warehouse, from their configuration and from the marks that they leave."""
 
+from ..files.workspace import Workspace
 from ..inputs import Inputs
 from ..settings import Settings
-from ..workspace import Workspace
 
 
 def read(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..facts import Facts
+from ..files.workspace import Workspace
 from ..inputs import Inputs, Relations, Script, Table
-from ..workspace import Workspace
 from .config.detection import find_files
 from .linking.inserts import Inserts
 from .linking.links import Linker

@@ -1,8 +1,8 @@
 """LookML projects, read without Looker."""
 
+from ..files.workspace import Workspace
 from ..inputs import Inputs
 from ..settings import Settings
-from ..workspace import Workspace
 
 
 def read(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:

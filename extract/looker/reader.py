@@ -10,10 +10,10 @@ from pathspec import GitIgnoreSpec
 
 from ..bi.output import Field, Output, hand_over, job
 from ..bi.sql import Text
+from ..files.workspace import Workspace
 from ..inputs import BI_PROPERTY, Inputs, Table
 from ..settings import Settings
 from ..sql.script import guess_dialect
-from ..workspace import Workspace
 from . import causes, dashboards, derived
 from .context import Context
 from .dashboards import Dashboard

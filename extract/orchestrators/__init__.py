@@ -1,8 +1,8 @@
 """Airflow, Dagster and PySpark, read without running any of their code."""
 
+from ..files.workspace import Workspace
 from ..inputs import Inputs
 from ..settings import Settings
-from ..workspace import Workspace
 from .entries import find_entries
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from pathspec import GitIgnoreSpec
 
-from ..workspace import MAX_FILE_BYTES, Workspace
+from ..files.workspace import MAX_FILE_BYTES, Workspace
 
 AIRFLOW, DAGSTER, SPARK = "airflow", "dagster", "spark"
 # Any other Python file that a task starts.

@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from ..facts import Facts
+from ..files.workspace import Workspace
 from ..inputs import Inputs
 from ..settings import Settings
-from ..workspace import Workspace
 from . import routines
 from .dbt.labels import record_labels
 from .scripts import add_scripts

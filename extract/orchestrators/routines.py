@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from .. import plain
 from ..facts import Facts
+from ..files.workspace import Workspace
 from ..inputs import Inputs
-from ..workspace import Workspace
+from ..sql import plain
 from . import causes, sql_text
 from .survey import Sql
 

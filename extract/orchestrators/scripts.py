@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from pathspec import GitIgnoreSpec
 
-from .. import plain
+from ..files.workspace import Workspace
 from ..inputs import Inputs, Script
 from ..settings import Settings
+from ..sql import plain
 from ..sql.script import guess_dialect
-from ..workspace import Workspace
 from . import sql_text
 from .clients.connections import dialect_of
 from .survey import Sql

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from ..memo import fingerprint
 from ..python.text import TooMuch
+from ..work.memo import fingerprint
 from .survey import Survey
 
 MAX_TERMS = 2000

@@ -1,8 +1,8 @@
 """Power BI projects: semantic models saved as TMDL or JSON, and the reports on them."""
 
+from ..files.workspace import Workspace
 from ..inputs import Inputs
 from ..settings import Settings
-from ..workspace import Workspace
 
 _SUFFIXES = (".tmdl", ".pbir", ".pbix", ".pbit", ".bim")
 

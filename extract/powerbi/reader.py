@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from ..bi.output import Output, hand_over, job
+from ..files.workspace import Workspace
 from ..inputs import Inputs
-from ..workspace import Workspace
 from . import causes, tmdl, tmsl
 from .model import Model, relation_id
 from .reports import model_reference, write_report

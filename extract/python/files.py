@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ..facts import Facts
-from ..memo import fingerprint
-from ..workspace import Workspace
+from ..files.workspace import Workspace
+from ..work.memo import fingerprint
 from . import notebooks
 from .text import HOLE, Place, Text, starting_at
 

@@ -1,8 +1,8 @@
 """Works out the edits that rename a column. It changes no file."""
 
 from ..facts import Facts
+from ..files.workspace import Workspace
 from ..settings import Settings
-from ..workspace import Workspace
 from .marks import Marked
 from .properties import YamlEdits, edit_header, edit_terms
 from .queries import SqlEdits

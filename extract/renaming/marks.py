@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..facts import Facts
+from ..files.workspace import Workspace
 from ..inputs import Inputs, Script, Table
 from ..repository import READERS
 from ..settings import Settings
-from ..workspace import Workspace
 from .request import Request
 
 MARK = re.compile(r"__mark(\d+)__", re.IGNORECASE)

@@ -7,8 +7,8 @@ from functools import partial
 
 from ..facts import Part
 from ..inputs import DeferredModel, Inputs, Relations, Script
-from ..memo import Advance, Memo
-from ..workers import Workers
+from ..work.memo import Advance, Memo
+from ..work.workers import Workers
 from .binder.graph import Recorder, StarReading, id_prefix
 from .binder.statements import Writer, star_warning
 from .catalog import Catalog

@@ -2,9 +2,9 @@
 
 import posixpath
 
+from ..files.workspace import Workspace
 from ..inputs import Inputs
 from ..settings import Settings
-from ..workspace import Workspace
 
 FILE_NAMES = ("definitions.yml", "definitions.yaml")
 

@@ -10,7 +10,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from ..dbt.documents import parse_mapping
 from ..facts import Facts, InputError
-from ..workspace import Workspace
+from ..files.workspace import Workspace
 from .glossary import STATUSES, Glossary, Term, Written, parsed, term_id
 
 MAX_MISTAKES = 20

@@ -1,8 +1,8 @@
 """Warehouses, as a source of columns, types, keys and view definitions. They are only read."""
 
+from ..files.workspace import Workspace
 from ..inputs import Inputs
 from ..settings import Settings
-from ..workspace import Workspace
 
 
 def read(workspace: Workspace, settings: Settings, inputs: Inputs) -> None:

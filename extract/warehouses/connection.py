@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..facts import InputError
-from ..stamps import SETTINGS_FILE
+from ..files.stamps import SETTINGS_FILE
 
 # Each kind of warehouse, and the dialect of its types and views.
 KINDS = {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..inputs import BI_PROPERTY, Inputs, Script, Table
-from ..memo import fingerprint
+from ..work.memo import fingerprint
 from .connection import Connection
 from .metadata import Listing, Stored
 from .survey import WORD

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from ..stamps import OUTPUT_FOLDER
+from ..files.stamps import OUTPUT_FOLDER
 
 KEPT_FILE = f"{OUTPUT_FOLDER}/warehouses.json"
 FORMAT_VERSION = 1

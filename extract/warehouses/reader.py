@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ..facts import Cause, InputError
+from ..files.stamps import SETTINGS_FILE, stamp
+from ..files.workspace import Workspace
 from ..inputs import Inputs
-from ..memo import fingerprint
 from ..settings import Settings
-from ..stamps import SETTINGS_FILE, stamp
-from ..workspace import Workspace
+from ..work.memo import fingerprint
 from .clients.duckdb import IN_USE, database_files
 from .connection import KINDS, Connection, from_settings
 from .matching import Repository, Warehouse

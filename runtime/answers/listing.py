@@ -56,6 +56,14 @@ def gaps(store: Store, relations: list[str] | None = None) -> list[Gap]:
     return as_gaps(store.rows(query.format("WHERE relation IN ?"), relations))
 
 
+def causes(store: Store) -> list[tuple[str, int, str]]:
+    """Return each cause of gaps, commonest first, with their number and the place of one."""
+    return store.rows("""
+        SELECT cause, count(*), first(file || ':' || line ORDER BY file, line)
+        FROM (SELECT DISTINCT cause, file, line, reason, advice, relation FROM warning)
+        GROUP BY cause ORDER BY 2 DESC, 1""")
+
+
 def places(store: Store, relations: list[str]) -> dict[str, tuple[str, int]]:
     """Return where each relation is defined."""
     rows = store.rows(f"FROM ({PLACES}) WHERE relation IN ?", relations)

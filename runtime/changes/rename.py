@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .. import extraction
-from ..build import last_cache
+from ..building.build import last_cache
+from ..building.freshness import settings_for
 from ..errors import KonstructError
 from ..extraction import renaming, with_room
-from ..freshness import settings_for
 from . import patches
 from .comparing.comparison import Comparison
 from .report import report

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import click
 
+from ..building.freshness import PAGE_FILE, REPORT_FILE
 from ..datalog import ENGINES
 from ..errors import KonstructError
 from ..extraction import OUTPUT_FOLDER
-from ..freshness import PAGE_FILE, REPORT_FILE
 from ..project import Project
+from ..results import Gap
 from .common import counted, emit_json, json_option, say, showing_progress
 
-SHOWN_WARNINGS = 3
+SHOWN_WARNINGS = 5
 # The formulas of so many columns take up to about two seconds. `open` adds those of more.
 MAX_COLUMNS_EXPLAINED = 250
 
@@ -57,16 +58,9 @@ def build(
         say(f"Built {sizes} and {edges} in {seconds:.1f} s.", bold=True)
         shares = f"{built.complete:,} complete, {built.partial:,} partial, {built.none:,} none"
         say(f"Coverage: {shares}.")
-        if built.gaps:
-            report = root / OUTPUT_FOLDER / REPORT_FILE
-            say(
-                f"{counted(len(built.gaps), 'warning')}, with what to do, in {report}:", fg="yellow"
-            )
-            for gap in built.gaps[:SHOWN_WARNINGS]:
-                say(f"  {gap.file}:{gap.line}: {gap.reason}")
-        else:
-            say("No warnings.")
-        _suggest(project, root)
+        last = project._last_state()
+        _warn(built.gaps, last.found.causes if last else [], root / OUTPUT_FOLDER / REPORT_FILE)
+        _suggest(project, root, last.found.showcase if last else None)
     context.exit(int(strict and bool(built.gaps)))
 
 
@@ -81,9 +75,26 @@ def _add_formulas(project: Project) -> None:
             complete(project, None, most=None, checks=False)
 
 
-def _suggest(project: Project, root: Path) -> None:
-    last = project._last_state()
-    column = last and last.showcase
+def _warn(gaps: list[Gap], causes: list[tuple[str, int, str]], report: Path) -> None:
+    if not gaps:
+        say("No warnings.")
+        return
+    say(f"{counted(len(gaps), 'warning')}, with what to do, in {report}:", fg="yellow")
+    if len(gaps) <= SHOWN_WARNINGS:
+        for gap in gaps:
+            say(f"  {gap.file}:{gap.line}: {gap.reason}")
+        return
+    lines = [(count, f"{cause}, as at {place}") for cause, count, place in causes[:SHOWN_WARNINGS]]
+    if rest := causes[SHOWN_WARNINGS:]:
+        lines.append(
+            (sum(count for _, count, _ in rest), f"of {counted(len(rest), 'other cause')}")
+        )
+    width = len(f"{len(gaps):,}")
+    for count, text in lines:
+        say(f"  {count:{width},}  {text}")
+
+
+def _suggest(project: Project, root: Path, column: str | None) -> None:
     question = ["explain", column, "--english"] if column else ["list", "models"]
     place = ["-C", str(root)] if project.root != Path.cwd() else []
     say(f"\nSee it: {shlex.join(['konstruct', *place, 'open'])}")

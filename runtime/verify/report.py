@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..outputs.report import _text
+from ..building.report import _text
 from .results import CheckedEdge, CheckedModel, Verification
 
 ADVICE = {

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import msgspec
 
+from ..building.freshness import PAGE_FILE, STATE_FILE, State, output_stamp, outputs_held
 from ..errors import KonstructError
 from ..extraction import OUTPUT_FOLDER
-from ..freshness import PAGE_FILE, STATE_FILE, State, output_stamp, outputs_held
 from ..project import Project
 from ..store import Store
 from ..verify import record
@@ -171,7 +171,7 @@ def _replace(path: Path, found: document.Sections, state: State) -> None:
             page, vouching = Path(folder) / PAGE_FILE, Path(folder) / STATE_FILE
             document.write(page, found)
             now = State.read(out.parent)
-            if not now or now.content != state.content:
+            if not now or now.found.content != state.found.content:
                 raise KonstructError("Another build replaced this one meanwhile. Run it again.")
             now.outputs[PAGE_FILE] = output_stamp(page)
             vouching.write_bytes(msgspec.msgpack.encode(now))

@@ -40,7 +40,7 @@ def readers(diff):
 
 def test_a_change_in_a_macro_is_followed_column_by_column(shop, monkeypatch):
     # Both sides start from the last build, so neither fills a new store.
-    monkeypatch.delattr("konstruct.filling.fill")
+    monkeypatch.delattr("konstruct.building.filling.fill")
     diff = diff_of(shop, replaced(("macros/money.sql", "100", "1000")))
     assert by_relation(diff) == {"stg_orders": {"changed amount"}, "ledger": {"changed hundreds"}}
     assert (diff.changes[0].was, diff.changes[0].now) == (

@@ -6,9 +6,9 @@ from textwrap import dedent
 
 import pytest
 from konstruct.extract import dbt
+from konstruct.extract.files.workspace import Workspace
 from konstruct.extract.inputs import Inputs, Table
 from konstruct.extract.settings import read_settings
-from konstruct.extract.workspace import Workspace
 
 PROJECT = {
     "dbt_project.yml": "name: shop\nprofile: shop\n",

@@ -178,12 +178,12 @@ def test_the_cache_and_the_workers_change_no_answer(read, monkeypatch):
         "konstruct.toml": lambda n: f"dbt.schema = 's{n}'",
     }
     choose, kept = random.Random(6), {}
-    monkeypatch.setattr("konstruct.extract.workers.PARALLEL_FROM", 0)
+    monkeypatch.setattr("konstruct.extract.work.workers.PARALLEL_FROM", 0)
     for _ in range(40):
         file = choose.choice(list(edits))
         incremental = read({file: edits[file](choose.randrange(3))}, cache=kept).inputs
         with monkeypatch.context() as serial:
-            serial.setattr("konstruct.extract.workers.PARALLEL_FROM", 10**9)
+            serial.setattr("konstruct.extract.work.workers.PARALLEL_FROM", 10**9)
             full = read({}).inputs
         assert (incremental.scripts, incremental.facts.rows) == (full.scripts, full.facts.rows)
         kept = incremental.kept

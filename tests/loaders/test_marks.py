@@ -2,10 +2,10 @@
 
 import duckdb
 import pytest
+from konstruct.extract.files.workspace import Workspace
 from konstruct.extract.loaders.tools.fivetran.lineage import read_lineage
 from konstruct.extract.repository import read_repository
 from konstruct.extract.settings import Settings
-from konstruct.extract.workspace import Workspace
 from support import write
 
 # A table, its columns besides `id`, and the loader that they show.

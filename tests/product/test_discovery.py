@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from konstruct import Project
-from konstruct.extract.workspace import MAX_FILE_BYTES
+from konstruct.extract.files.workspace import MAX_FILE_BYTES
 from support import write
 
 ODD_NAMES = ["it's.sql", "a b;c.sql", "é\t$(x).sql", "-x.sql", "[a]*.sql", 'q"\\.sql']

@@ -68,12 +68,12 @@ def kill_build(folder, module, name, calls=1):
 def test_any_number_of_workers_gives_the_same_tables_and_bytes(tmp_path, monkeypatch):
     views = {f"q{n}.sql": f"create view q{n} as {Generator(n).statement()[0]}" for n in range(12)}
     folder = write(example(tmp_path), {"schema.sql": SCHEMA, **views})
-    monkeypatch.setattr("konstruct.extract.workers.PARALLEL_FROM", 0)
-    monkeypatch.setattr("konstruct.extract.workers._WORTH_SENDING", 0)
+    monkeypatch.setattr("konstruct.extract.work.workers.PARALLEL_FROM", 0)
+    monkeypatch.setattr("konstruct.extract.work.workers._WORTH_SENDING", 0)
     forks, built = [], []
     monkeypatch.setattr(os, "fork", lambda fork=os.fork: forks.append(1) or fork())
     for workers in (1, 3):
-        monkeypatch.setattr("konstruct.extract.workers.cores", lambda workers=workers: workers)
+        monkeypatch.setattr("konstruct.extract.work.workers.cores", lambda workers=workers: workers)
         Project(folder).build(full=True)
         built.append(contents(folder))
         assert bool(forks) == (workers > 1)
@@ -81,7 +81,8 @@ def test_any_number_of_workers_gives_the_same_tables_and_bytes(tmp_path, monkeyp
 
 
 @pytest.mark.parametrize(
-    "moment", [("konstruct.filling", "_record"), ("konstruct.build", "write_report")]
+    "moment",
+    [("konstruct.building.filling", "_record"), ("konstruct.building.build", "write_report")],
 )
 def test_a_killed_build_leaves_the_last_outputs(edited, moment):
     before = outputs(edited)
@@ -100,9 +101,9 @@ def test_a_build_killed_as_it_moves_its_outputs_in_leaves_each_whole(edited, mov
 
 def test_a_dead_worker_is_an_error_that_leaves_the_last_outputs(edited, monkeypatch):
     before = outputs(write(edited, {"w.sql": "create view w as select a from v"}))
-    monkeypatch.setattr("konstruct.extract.workers.PARALLEL_FROM", 0)
-    monkeypatch.setattr("konstruct.extract.workers._WORTH_SENDING", 0)
-    monkeypatch.setattr("konstruct.extract.workers.cores", lambda: 2)
+    monkeypatch.setattr("konstruct.extract.work.workers.PARALLEL_FROM", 0)
+    monkeypatch.setattr("konstruct.extract.work.workers._WORTH_SENDING", 0)
+    monkeypatch.setattr("konstruct.extract.work.workers.cores", lambda: 2)
     monkeypatch.setattr("konstruct.extract.sql.linking.heads.outline", lambda *_: os._exit(1))
     with pytest.raises(KonstructError, match="worker process died"):
         Project(edited).build()

@@ -1,11 +1,11 @@
 """Evaluates snippets, for the tests of the evaluator."""
 
 from konstruct.extract.facts import Facts
+from konstruct.extract.files.workspace import Workspace
 from konstruct.extract.python.evaluator import Evaluator
 from konstruct.extract.python.files import Files
 from konstruct.extract.python.text import shown
 from konstruct.extract.python.values import options
-from konstruct.extract.workspace import Workspace
 from support import write
 
 

@@ -59,7 +59,7 @@ def test_no_output_moves_that_lineage_does_not_predict(project, movements):
 
 def test_a_binder_that_forgets_join_conditions_is_caught(movements, monkeypatch):
     monkeypatch.setattr("konstruct.extract.sql.binder.joins.condition", lambda *_: None)
-    monkeypatch.setattr("konstruct.extract.workers.PARALLEL_FROM", float("inf"))
+    monkeypatch.setattr("konstruct.extract.work.workers.PARALLEL_FROM", float("inf"))
     assert movements - predicted(Project.from_sql(SCRIPT, dialect="duckdb"))
 
 

@@ -8,9 +8,9 @@ from unittest.mock import MagicMock, patch
 import pytest
 from konstruct import KonstructError, Project
 from konstruct.extract import dbt, warehouses
+from konstruct.extract.files.workspace import Workspace
 from konstruct.extract.inputs import Inputs
 from konstruct.extract.settings import read_settings
-from konstruct.extract.workspace import Workspace
 from support import write
 from warehouse_support import SECRET, assert_hides, dbt_project, reasons
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from ...facts import Facts
-from ...workspace import Workspace
+from ...files.workspace import Workspace
 from .. import causes
 from ..jinja.relations import unquoted
 from ..packages import INSTALL_FOLDERS, Layout

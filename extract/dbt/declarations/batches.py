@@ -6,9 +6,9 @@ from functools import partial
 import msgspec
 
 from ...facts import Row
+from ...files.workspace import Workspace
 from ...inputs import Inputs, Table
-from ...memo import Job, Memo, fingerprint
-from ...workspace import Workspace
+from ...work.memo import Job, Memo, fingerprint
 from ..jinja.templates import Templates
 from ..project import Node, Project
 from ..values import Values

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from ...workspace import Workspace
+from ...files.workspace import Workspace
 from ..documents import Items, as_bool, as_dict, as_list, line_of
 from ..jinja.adapter import relation_id
 from ..jinja.relations import unquoted

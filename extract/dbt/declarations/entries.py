@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ...files.workspace import Workspace
 from ...inputs import Inputs, Table
-from ...workspace import Workspace
 from ..documents import Entry, as_dict, as_list, line_of, named
 from ..jinja.relations import unquoted
 from ..project import Node

@@ -7,7 +7,7 @@ import re
 from itertools import islice
 
 from ...facts import Facts
-from ...workspace import Workspace
+from ...files.workspace import Workspace
 from .. import causes
 from ..jinja.relations import unquoted
 from ..project import Node

@@ -9,7 +9,7 @@ from jinja2 import TemplateSyntaxError
 
 from ...facts import Facts, Row
 from ...inputs import DeferredModel, Inputs, Lookup, Script, Table
-from ...memo import Job, Memo, fingerprint
+from ...work.memo import Job, Memo, fingerprint
 from .. import causes
 from ..artifacts.compiled import CompiledSql, aligned_lines
 from ..jinja.placement import fill_empty_loops, place_unknown_calls

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ...memo import digest, fingerprint
+from ...work.memo import digest, fingerprint
 from ..jinja.macros import Macro, Macros
 
 _TAG = re.compile(r"(\{#.*?#\}|\{%.*?%\}|\{\{.*?\}\})", re.DOTALL)

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 
 from ...facts import Facts
+from ...files.workspace import Workspace
 from ...settings import DIALECTS
-from ...workspace import Workspace
 from ..project import Project
 
 # Adapters that are not named as sqlglot names their dialect.

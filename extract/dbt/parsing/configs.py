@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ...memo import Job, Memo, fingerprint
+from ...work.memo import Job, Memo, fingerprint
 from ..documents import as_dict, as_list, line_of
 from ..jinja.rendering import Rendering
 from ..packages import Package

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from ...facts import Facts
-from ...memo import Memo
-from ...workspace import Workspace
+from ...files.workspace import Workspace
+from ...work.memo import Memo
 from ..documents import Entry, as_dict, as_list, line_of, named
 from ..jinja.macros import blocks
 from ..models import python

@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ...facts import Facts, InputError
+from ...files.stamps import SETTINGS_FILE
+from ...files.workspace import Workspace
 from ...settings import DIALECTS
-from ...stamps import SETTINGS_FILE
 from ...warehouses.connection import KINDS, Connection
-from ...workspace import Workspace
 from ..documents import as_dict, read_yaml
 from ..jinja.templates import Templates
 from ..project import Project

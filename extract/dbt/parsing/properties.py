@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...facts import Facts
-from ...memo import Job, Memo, digest
-from ...workspace import Workspace
+from ...files.workspace import Workspace
+from ...work.memo import Job, Memo, digest
 from .. import causes
 from ..documents import Entry, Items, Later, named, parse_mapping, plain
 

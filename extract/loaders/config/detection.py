@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
-from ...workspace import Workspace
+from ...files.workspace import Workspace
 
 HEAD_BYTES = 2**18
 TERRAFORM = (".tf", ".tf.json")

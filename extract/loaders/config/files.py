@@ -11,8 +11,8 @@ import yaml
 
 from ...dbt.documents import parse_yaml
 from ...facts import Cause, Facts
+from ...files.workspace import Workspace
 from ...python.text import Place
-from ...workspace import Workspace
 from .. import causes
 
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 
 from msgspec import structs
 
+from ...files.workspace import Workspace
 from ...inputs import Inputs
-from ...memo import Job, Memo, fingerprint
 from ...python.files import Files
 from ...python.text import Place
-from ...workspace import Workspace
+from ...work.memo import Job, Memo, fingerprint
 from ..entries import AIRFLOW, COMPONENT_FILES, DAGSTER, SCRIPT
 from ..survey import Findings
 from .defaults import with_assumptions

@@ -6,7 +6,7 @@ from functools import partial
 import msgspec
 
 from ...inputs import Script
-from ...memo import Job, digest, fingerprint
+from ...work.memo import Job, digest, fingerprint
 from ..outline import outline
 from ..outline.model import Problem, Statement
 

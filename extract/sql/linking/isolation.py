@@ -10,7 +10,7 @@ import msgspec
 
 from ...facts import Facts, Row
 from ...inputs import Script
-from ...memo import digest
+from ...work.memo import digest
 from ..binder.graph import Recorder
 from ..binder.statements import Writer
 from ..catalog import Catalog, Chance, Shape

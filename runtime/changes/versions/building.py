@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from ... import extraction
+from ...building.freshness import settings_for
 from ...errors import KonstructError
-from ...freshness import settings_for
 from .checkouts import Checkout, checkout
 from .sides import Side
 

@@ -11,9 +11,9 @@ from functools import cached_property
 from hashlib import file_digest
 from pathlib import Path
 
+from ...building.freshness import GRAPH_FILE, PAGE_FILE
 from ...errors import KonstructError
 from ...extraction import OUTPUT_FOLDER, SETTINGS_FILE
-from ...freshness import GRAPH_FILE, PAGE_FILE
 from .git import LINK, SUBMODULE, WORKING, Blob, Repository
 
 _NEVER_READ = re.compile(

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from ... import extraction
+from ...building.freshness import Options, settings_for
 from ...datalog.language.syntax import Row
-from ...freshness import Options, settings_for
 from ...store import Store
 
 _COMMENT = re.compile(r"\{#.*?#\}|/\*.*?\*/|--[^\n]*", re.DOTALL)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from .facts import Cause, Facts
+from ..facts import Cause, Facts
 from .stamps import OUTPUT_FOLDER, listing_stamp
 
 SKIPPED_FOLDERS = {OUTPUT_FOLDER, "node_modules", "__pycache__", "site-packages"}

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-from .inputs import Inputs, Script
-from .settings import Settings
-from .sql.script import guess_dialect
-from .workspace import Workspace
+from ..files.workspace import Workspace
+from ..inputs import Inputs, Script
+from ..settings import Settings
+from .script import guess_dialect
 
 SUFFIXES = (
     ".sql",

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from .facts import InputError
+from ..facts import InputError
 
 if TYPE_CHECKING:
     from concurrent.futures import ProcessPoolExecutor

@@ -5,8 +5,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..facts import Cause, Facts
 from .discovery import UNREADABLE, Discovery
-from .facts import Cause, Facts
 from .stamps import stamp
 
 MAX_FILE_BYTES = 10 * 2**20

@@ -16,12 +16,14 @@ from pathlib import Path
 import duckdb
 import msgspec
 
-from . import extraction, filling
-from .answers.listing import showcase, summary
-from .datalog import choose_engine
-from .datalog.engines.tasks import Task, run_tasks
-from .errors import KonstructError
-from .extraction import OUTPUT_FOLDER, Extracted, Inputs, Progress
+from .. import extraction
+from ..answers.listing import causes, showcase, summary
+from ..datalog import choose_engine
+from ..datalog.engines.tasks import Task, run_tasks
+from ..errors import KonstructError
+from ..extraction import OUTPUT_FOLDER, Extracted, Inputs, Progress
+from ..store import Store, is_damage, note_damage
+from . import filling
 from .freshness import (
     GRAPH_FILE,
     OUTPUTS,
@@ -29,6 +31,7 @@ from .freshness import (
     REPORT_FILE,
     STATE_FILE,
     STORE_FILE,
+    Found,
     Options,
     State,
     code_version,
@@ -37,11 +40,9 @@ from .freshness import (
     outputs_held,
     settings_for,
 )
-from .outputs.graph import GRAPH_TABLES, write_graph
-from .outputs.page import write_page
-from .outputs.report import write_report
-from .results import Build
-from .store import Store, is_damage, note_damage
+from .graph import GRAPH_TABLES, write_graph
+from .page import write_page
+from .report import write_report
 
 CACHE_FILE = "cache.msgpack"
 _DRAFT_PREFIX = ".draft-"
@@ -87,7 +88,7 @@ def _build(root: Path, options: Options, full: bool, progress: Progress) -> Stat
         del cache
         progress("Deriving", 0, 0)
         checksum = beside.submit(_write_cache, draft / CACHE_FILE, extracted.cache)
-        built, column, content = _write_outputs(draft, extracted, engine, kept, progress, options)
+        found = _write_outputs(draft, extracted, engine, kept, progress, options)
         state = State(
             code=code_version(),
             options=options,
@@ -98,9 +99,7 @@ def _build(root: Path, options: Options, full: bool, progress: Progress) -> Stat
             stamps=workspace.consulted,
             outputs={name: output_stamp(draft / name) for name in OUTPUTS},
             cache_checksum=checksum.result(),
-            content=content,
-            summary=msgspec.Raw(msgspec.msgpack.encode(built)),
-            showcase=column,
+            found=found,
         )
         (draft / STATE_FILE).write_bytes(msgspec.msgpack.encode(state))
         (draft / ".gitignore").write_text("*\n")
@@ -136,7 +135,7 @@ def _write_outputs(
     kept: set[str],
     progress: Progress,
     options: Options,
-) -> tuple[Build | None, str | None, str]:
+) -> Found:
     with filling.connect(draft / STORE_FILE) as connection:
         if STORE_FILE in kept:
             patch = filling.patch(connection, extracted, engine)
@@ -148,7 +147,7 @@ def _write_outputs(
         if options.store_only:
             for name in (GRAPH_FILE, PAGE_FILE, REPORT_FILE):
                 (draft / name).write_bytes(b"")
-            return None, None, Store(connection).about["content"]
+            return Found(Store(connection).about["content"])
         progress("Writing", 0, 0)
         tasks = {STORE_FILE: Task(methodcaller("execute", "CHECKPOINT"))}
         if GRAPH_FILE not in kept or not changed.isdisjoint(GRAPH_TABLES):
@@ -160,7 +159,8 @@ def _write_outputs(
             built, column = summary(store), showcase(store)
             write_report(store, built, draft / REPORT_FILE)
             others.result()
-        return built, column and store.short(column), store.about["content"]
+        packed = msgspec.msgpack.encode(built)
+        return Found(store.about["content"], packed, causes(store), column and store.short(column))
 
 
 def _flush(path: Path) -> None:

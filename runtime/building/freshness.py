@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from . import extraction
-from .errors import KonstructError
-from .extraction import OUTPUT_FOLDER, listing_stamp, stamp
+from .. import extraction
+from ..errors import KonstructError
+from ..extraction import OUTPUT_FOLDER, listing_stamp, stamp
 
 if TYPE_CHECKING:
-    from .extraction import Settings, Workspace
+    from ..extraction import Settings, Workspace
 
 STORE_FILE = "facts.duckdb"
 STATE_FILE = "state.msgpack"
@@ -43,6 +43,19 @@ class Options(msgspec.Struct, frozen=True):
     store_only: bool | None = None
 
 
+class Found(msgspec.Struct):
+    """What a build says of itself, kept so that an unchanged one need not open the store."""
+
+    # The store's digest of its facts.
+    content: str
+    # The packed `Build`.
+    summary: bytes = b""
+    # Each cause of gaps, how many it has, and the place of one.
+    causes: list[tuple[str, int, str]] = []
+    # A column worth explaining.
+    showcase: str | None = None
+
+
 class State(msgspec.Struct):
     """Written after the outputs, so it vouches for them."""
 
@@ -56,11 +69,7 @@ class State(msgspec.Struct):
     stamps: dict[str, str]
     outputs: dict[str, str]
     cache_checksum: int
-    # The store's digest of its facts.
-    content: str
-    # The `Build`, and a column worth explaining.
-    summary: msgspec.Raw
-    showcase: str | None
+    found: Found
 
     @classmethod
     def read(cls, root: Path) -> State | None:

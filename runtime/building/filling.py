@@ -6,13 +6,13 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from .datalog import derivation, loading
-from .datalog.engines.tables import listed, literal, unnested
-from .datalog.evaluation import stored_tables
-from .datalog.library import library
-from .datalog.patching import Patch
-from .extraction import Extracted
-from .store import FORMAT_VERSION
+from ..datalog import derivation, loading
+from ..datalog.engines.tables import listed, literal, unnested
+from ..datalog.evaluation import stored_tables
+from ..datalog.library import library
+from ..datalog.patching import Patch
+from ..extraction import Extracted
+from ..store import FORMAT_VERSION
 
 # Past this, DuckDB moves intermediate tables to disk.
 _MEMORY_LIMIT = "2GB"

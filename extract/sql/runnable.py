@@ -10,11 +10,11 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 from sqlglot.tokenizer_core import TokenType
 
-from .facts import Facts
-from .inputs import DeferredModel, Inputs, Lookup, Script
-from .sql.analysis import Analysis
-from .sql.script import Parsed, parse_model, parse_script
-from .sql.script.families import grammar
+from ..facts import Facts
+from ..inputs import DeferredModel, Inputs, Lookup, Script
+from .analysis import Analysis
+from .script import Parsed, parse_model, parse_script
+from .script.families import grammar
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Which files a repository has, their text, and whether they have changed."""

@@ -1,0 +1,1 @@
+"""From files to konstruct-out/: when to build, filling the store, and the files beside it."""
