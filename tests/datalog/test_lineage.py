@@ -4,7 +4,7 @@ import pytest
 from datalog.helpers import failure, only_table, proofs, rows
 from datalog.oracle import ENGINES, needs_souffle
 from konstruct import Project
-from konstruct.datalog.adhoc import Limits, run, runner
+from konstruct.datalog.adhoc import Limits, job, run
 from konstruct.datalog.library import library_with_places
 
 ADDRESS, RECIPIENT = "mart.contacts.address", "mart.mailing.recipient"
@@ -89,7 +89,7 @@ BOUND = [
 def test_a_bound_closure_equals_the_whole_one(store, engine, closure, template, monkeypatch):
     program = template.replace("R(", f"{closure}(")
     seeded = rows(program, engine, store)
-    monkeypatch.setattr(runner, "seed_closures", lambda program: program)
+    monkeypatch.setattr(job, "seed_closures", lambda program: program)
     assert seeded == rows(program, "duckdb", store)
     assert seeded
 

@@ -140,3 +140,13 @@ def test_help_sorts_every_command_under_a_heading():
     assert re.findall(r"(?m)^  ([a-z]+)  ", shown) == list(COMMANDS)
     assert "\nAsk:\n  explain " in shown
     assert "Did you mean 'explain'?" in piped(".", "expain")
+
+
+def test_many_warnings_are_summed_up_by_cause(tmp_path):
+    stars = {f"star_{n}.sql": f"create view v{n} as select * from t{n}" for n in range(6)}
+    write(tmp_path, stars | {"broken.sql": "\ncreate view w as select a from (t where"})
+    for _ in ("built", "unchanged"):
+        first, second, blank = piped(tmp_path, "build").partition("REPORT.md:\n")[2].split("\n")[:3]
+        assert re.fullmatch(r"  6  SELECT \* over .*, as at star_0.sql:1", first)
+        assert re.fullmatch(r"  1  .*, as at broken.sql:2", second)
+        assert blank == ""

@@ -7,6 +7,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from ..catalog import STAR, Fields
+from ..causes import UNKNOWN_FIELDS
 from ..outline.model import WHOLE, Expr, Usage
 from ..templates import ELEMENT, placeholder
 from .graph import Ref, Scope, Value
@@ -15,6 +16,7 @@ _ELEMENT_OF = f"{ELEMENT.upper()}("
 _AS_IT_IS = ("", f"{_ELEMENT_OF}{placeholder(1)})")
 _POSITIONAL = ("spark", "databricks", "hive", "bigquery", "trino", "presto", "athena")
 _MAP_TYPE = re.compile(r"map\b|hstore|object$|jsonb?$|variant$|super$", re.IGNORECASE)
+_STRUCT_TYPE = re.compile(r"struct\(.*\)", re.IGNORECASE | re.DOTALL)
 _MAKES_MAP = re.compile(
     r"\b(map(_agg|_from_\w+|_concat)?|object_(construct\w*|agg)|jsonb?_(build_)?object\w*) ?[({]",
     re.IGNORECASE,
@@ -68,6 +70,26 @@ def is_map(ref: Ref) -> bool:
     if not (isinstance(ref.target, str) and ref.input and (shape := ref.input.shape)):
         return False
     return ref.target in shape.maps or bool(_MAP_TYPE.match(shape.columns.get(ref.target, "")))
+
+
+def unnested_struct(scope: Scope, value: Value | None, line: int) -> Ref | None:
+    """Return the struct whose fields DuckDB's `UNNEST(x)` makes columns, unless `x` is a list."""
+    if not (value and value.template == f"UNNEST({placeholder(1)})" and value.reads):
+        return None
+    ref = struct = value.reads[0][1]
+    seen = set()
+    while isinstance(inner := ref.target, Value) and inner not in seen:
+        seen.add(inner)
+        if inner.template or not inner.reads:
+            return struct if inner.template.startswith("{") and fields_of(struct) else None
+        ref = inner.reads[0][1]
+    if not (isinstance(ref.target, str) and ref.input and (shape := ref.input.shape)):
+        return None
+    kind = shape.columns.get(ref.target, "")
+    if not (kind or value.name) and shape.fields.get(ref.target):
+        reason = f"{ref.target} is unnested as a list, though it may be one struct"
+        scope.recorder.gap(line, UNKNOWN_FIELDS, reason)
+    return struct if _STRUCT_TYPE.fullmatch(kind) else None
 
 
 def with_fields(scope: Scope, ref: Ref, fields: Fields | None, line: int) -> Ref:

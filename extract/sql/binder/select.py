@@ -11,10 +11,11 @@ from ..causes import MISMATCHED_COLUMNS
 from ..outline.model import Entry, Expr, Item, Listing, Name, Predicate, Select, Star
 from .bindings import listing
 from .expressions import condition, pass_on, project, reference
+from .fields import unnested_struct
 from .frame import Frame
 from .graph import Output, Ref, Value
 from .joins import bind_from, note_cross_joins
-from .stars import expand
+from .stars import expand, struct_columns
 
 
 class _Alias(Struct):
@@ -85,6 +86,12 @@ def bind_items(
             frame.scope.openings += openings
         elif item.repeats:
             outputs += _repeated(frame, item)
+        elif item.expr.multiplies and (
+            struct := unnested_struct(frame.scope, aliases[id(item)](), item.expr.line)
+        ):
+            expanded, openings = struct_columns(frame.scope, struct, item.expr.line)
+            outputs += expanded
+            frame.scope.openings += openings
         else:
             alias = aliases[id(item)]
             outputs.append(Output(item.name, alias()))

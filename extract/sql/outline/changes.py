@@ -266,6 +266,8 @@ def _find(found: list[Source], name: str) -> Source | None:
 def _assignment(context: Context, entries: list[exp.Expr], alias: str) -> Assignment:
     """Outline a SET list."""
     assignment = Assignment([])
+    # Postgres allows no table before a SET list's column, so a dot there leads to a field.
+    has_fields = context.rules.dotted_fields or context.dialect == "postgres"
     for entry in entries:
         if not isinstance(entry, exp.EQ):
             raise Unsupported("a SET entry is not `column = value`")
@@ -276,9 +278,11 @@ def _assignment(context: Context, entries: list[exp.Expr], alias: str) -> Assign
                 continue
             named = column if isinstance(column, exp.Identifier) else column.find(exp.Column)
             parts = context.parts(named or column)
-            is_field = len(parts) > 1 and alias not in parts[:-1] and context.rules.dotted_fields
+            is_field = len(parts) > 1 and alias not in parts[:-1] and has_fields
             name = parts[parts.index(alias) + 1] if alias in parts[:-1] else parts[-1 - is_field]
             value = _nth_value(right, index) if isinstance(left, exp.Tuple) else right
+            if isinstance(column, exp.Bracket):
+                value = exp.Anonymous(this="WITH_ELEMENT", expressions=[column.copy(), value])
             assignment.columns += (name,)
             assignment.items.append(Item(expression(context, value), ""))
     return assignment

@@ -5,7 +5,7 @@ from functools import cache
 
 from sqlglot import exp
 
-from ..causes import THROUGH_VARIABLE
+from ..causes import THROUGH_VARIABLE, UNKNOWN_FIELDS
 from ..script.families import family
 from ..templates import placeholder
 from .context import Context, Unsupported, children, lower_names
@@ -147,7 +147,13 @@ def items(context: Context, node: exp.Expr) -> list[Item | Star]:
         return [Item(outliner.finish(), name, outliner.repeats)]
     if isinstance(node, exp.Aliases):
         return [Item(expression(context, node.this.copy()), n) for n in lower_names(node.aliases)]
-    if isinstance(node, exp.Apply):
+    if isinstance(node, exp.Explode) and context.dialect == "duckdb":
+        if isinstance(node.this, exp.Struct):
+            return [Star(of=expression(context, node.this), line=context.line(node))]
+        if node.expressions and not name:
+            reason = "a recursive UNNEST is read as one column, though it gives one for each field"
+            context.problem(context.line(node), UNKNOWN_FIELDS, reason)
+    elif isinstance(node, exp.Apply):
         node = _applied(node)
     elif isinstance(node, (exp.Like, exp.ILike)) and isinstance(node.this, exp.Star):
         node = exp.Columns(this=node)
