@@ -35,6 +35,7 @@ from .freshness import (
     Options,
     State,
     code_version,
+    is_of_another_version,
     listed,
     output_stamp,
     outputs_held,
@@ -170,9 +171,9 @@ def _flush(path: Path) -> None:
 
 
 def _last_state(root: Path) -> State | None:
-    last = State.read(root)
-    if last is None and (root / OUTPUT_FOLDER / STATE_FILE).exists():
-        note_damage(root / OUTPUT_FOLDER / STATE_FILE)
+    last, path = State.read(root), root / OUTPUT_FOLDER / STATE_FILE
+    if last is None and path.exists() and not is_of_another_version(path):
+        note_damage(path)
     return last if last and last.code == code_version() else None
 
 

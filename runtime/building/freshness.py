@@ -102,6 +102,14 @@ class State(msgspec.Struct):
         return not self.changes(root)
 
 
+def is_of_another_version(state: Path) -> bool:
+    """Another release may give its state other fields, which is no damage."""
+    try:
+        return bool(msgspec.msgpack.decode(state.read_bytes())["code"] != code_version())
+    except (OSError, ValueError, LookupError, TypeError, msgspec.DecodeError):
+        return False
+
+
 def outputs_held(out: Path) -> AbstractContextManager[object]:
     """Keep other builds from moving files into `out`, for the moment of a copy or of a move."""
     from filelock import FileLock

@@ -148,6 +148,12 @@ def test_a_damaged_file_is_made_again_with_a_note(edited, caplog, name):
     assert f"{name} is damaged" in caplog.text
 
 
+def test_the_state_of_another_release_is_no_damage(edited, caplog):
+    (edited / "konstruct-out/state.msgpack").write_bytes(msgspec.msgpack.encode({"code": "older"}))
+    assert Project(edited).explain("v.a").composed == "t.b"
+    assert caplog.text == ""
+
+
 def test_damage_that_only_a_question_meets_is_mended_too(tmp_path, caplog):
     Project(write(tmp_path, {"v.sql": OLD})).build()
     path = tmp_path / "konstruct-out/facts.duckdb"
