@@ -3,7 +3,8 @@
 import re
 from functools import cache
 
-from sqlglot import exp
+from msgspec.structs import replace
+from sqlglot import Dialect, exp
 
 from ..causes import THROUGH_VARIABLE, UNKNOWN_FIELDS
 from ..script.families import family
@@ -277,7 +278,10 @@ class Outliner:
             pass
         elif not isinstance(node, _OPERANDS):
             self._prepare(node, usage)
-            return argument_usages(node, usage)
+            found = argument_usages(node, usage)
+            if self.context.dialect == "duckdb" and _may_name_a_schema(node):
+                return [(n, replace(u, guessed=True) if n is node.this else u) for n, u in found]
+            return found
         elif isinstance(node, (exp.Select, exp.SetOperation, exp.Table)):
             self._subquery(node, usage)
         elif isinstance(node, (exp.Star, exp.Column, exp.Columns)):
@@ -440,6 +444,18 @@ def _unbracketed(node: exp.Expr) -> exp.Expr:
     while isinstance(node, exp.Paren):
         node = node.this
     return exp.Subquery(this=node) if isinstance(node, (exp.Select, exp.SetOperation)) else node
+
+
+def _may_name_a_schema(node: exp.Expr) -> bool:
+    """Say whether `a.f(x)` could be the macro `f` of the schema `a`, and not `f(a, x)`."""
+    call = node.expression
+    return (
+        isinstance(node, exp.Dot)
+        and isinstance(node.this, exp.Column)
+        and isinstance(call, exp.Anonymous)
+        and bool(call.expressions)
+        and call.name.upper() not in Dialect.get_or_raise("duckdb").parser_class.FUNCTIONS
+    )
 
 
 def _is_tsql_method(call: exp.Expr) -> bool:
