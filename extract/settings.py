@@ -13,9 +13,9 @@ ENGINES = ("auto", "souffle", "duckdb")
 
 # Listed here because importing sqlglot would slow every look-up. A test keeps the list true.
 _DIALECTS = (
-    "athena bigquery clickhouse databricks dax doris dremio drill druid duckdb dune exasol fabric "
-    "hive materialize mysql oracle postgres presto prql redshift risingwave snowflake solr spark "
-    "spark2 sqlite starrocks tableau teradata trino tsql"
+    "athena bigquery clickhouse databricks doris dremio drill druid duckdb dune exasol fabric "
+    "hive materialize mysql oracle postgres presto redshift risingwave snowflake solr spark "
+    "spark2 sqlite starrocks teradata trino tsql"
 )
 DIALECTS = tuple(_DIALECTS.split())
 DIALECT_SYNONYMS = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql"}

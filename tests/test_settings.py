@@ -18,8 +18,9 @@ def test_no_file_gives_the_defaults(tmp_path):
     assert read_settings(tmp_path) == Settings()
 
 
-def test_the_dialects_are_sqlglots():
-    assert set(DIALECTS) == {dialect.value for dialect in Dialects} - {""}
+def test_the_dialects_are_sqlglots_that_are_sql():
+    others = {"", "dax", "prql", "tableau"}
+    assert set(DIALECTS) == {dialect.value for dialect in Dialects} - others
 
 
 def test_a_file_as_windows_saves_it(tmp_path):

@@ -6,9 +6,11 @@ from sqlglot.generator import Generator
 
 
 def printer(dialect: str) -> Generator:
-    return Dialect.get_or_raise(dialect).generator(
-        comments=False, unsupported_level=ErrorLevel.IGNORE
-    )
+    rules = Dialect.get_or_raise(dialect)
+    if rules == "athena":
+        # Its printer hands queries to Trino's, and does not pass on what that one left out.
+        rules = Dialect.get_or_raise("trino")
+    return rules.generator(comments=False, unsupported_level=ErrorLevel.IGNORE)
 
 
 def copied(tree: exp.Expr) -> exp.Expr:

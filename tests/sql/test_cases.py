@@ -75,3 +75,18 @@ def test_the_quotes_of_a_rendered_ref_are_no_other_spelling(tmp_path):
     }
     project = Project(write(tmp_path, files))
     assert (len(project.edges()), project.gaps()) == (2, [])
+
+
+@pytest.mark.parametrize(("database", "other"), [("shop", "shop.raw.t"), ("lake", "raw.t")])
+def test_a_name_without_a_database_is_in_the_models_own(tmp_path, database, other):
+    output = "{type: snowflake, database: shop, schema: main}"
+    source = f"{{name: raw, database: {database}, tables: [{{name: t}}]}}"
+    files = {
+        "dbt_project.yml": "{name: p, profile: p}",
+        "profiles.yml": f"p: {{target: a, outputs: {{a: {output}}}}}",
+        "models/sources.yml": f"sources: [{source}]",
+        "models/m.sql": "select s.a, (select max(o.b) from raw.t o) as b "
+        "from {{ source('raw', 't') }} s",
+    }
+    edges = Project(write(tmp_path, files)).edges().itertuples(index=False)
+    assert {tuple(edge[:2]) for edge in edges} == {(f"{database}.raw.t", "a"), (other, "b")}

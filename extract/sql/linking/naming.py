@@ -39,6 +39,13 @@ def _agreeing(name: str, known: str) -> int:
     return count
 
 
+def _kept_apart(names: list[str], item: Placed) -> set[tuple[str, str]]:
+    """Two spellings in one statement are two relations, unless dbt fills in the database."""
+    database = item.script.target.partition(".")[0] if item.script.is_model else ""
+    full = {name: f"{database}.{name}" if name.count(".") == 1 else name for name in names}
+    return {(a, b) for a in names for b in names if _last(a) == _last(b) and full[a] != full[b]}
+
+
 def _warn_of_ambiguity(name: str, ids: list[str], item: Placed, facts: Facts) -> None:
     reason = f"{name} could be {' or '.join(ids)}, and is linked to none"
     line = item.script.line(item.statement.line)
@@ -54,7 +61,6 @@ class Names:
         self._defined = set(self._declared)
         self._ids: dict[str, str] = {}
         self._temps: dict[tuple[str, str], str] = {}
-        # Two spellings in one statement are taken to be two relations.
         self._apart: set[tuple[str, str]] = set()
         first_use: dict[str, Placed] = {}
         written = set()
@@ -65,7 +71,7 @@ class Names:
             for name in names:
                 first_use.setdefault(name, item)
             if len({*map(_last, names)}) < len({*names}):
-                self._apart |= {(a, b) for a in names for b in names if _last(a) == _last(b)}
+                self._apart |= _kept_apart(names, item)
             if statement.action == "create" and statement.kind != "temp":
                 self._defined.add(statement.target)
             elif statement.action in ("insert", "merge"):
