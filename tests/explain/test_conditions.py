@@ -1,6 +1,6 @@
 import pytest
 from konstruct import Project
-from support import grouped
+from support import grouped, write
 
 SCHEMA = """
 create table o (id int primary key, customer int, amount int);
@@ -132,3 +132,10 @@ def test_a_key_names_its_entity_and_what_it_rests_on(project):
         "one row per order: g0.order_id is its key, by the primary key on o.id"
     )
     assert project.describe("g6").grain[0].rests_on == ["the DISTINCT in g6"]
+
+
+@pytest.mark.parametrize(("width", "sizes"), [(100, [100]), (101, [])])
+def test_a_key_of_very_many_columns_is_not_derived(tmp_path, width, sizes):
+    names = ", ".join(f"c{n}" for n in range(width))
+    write(tmp_path, {"wide.sql": f"select {names}, count(*) as n from t group by {names}"})
+    assert [len(key.columns) for key in Project(tmp_path).describe("wide").grain] == sizes
