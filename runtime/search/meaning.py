@@ -1,5 +1,6 @@
 """Ranking by meaning, with a sentence embedding model that runs on this machine."""
 
+import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +15,8 @@ from .documents import Document
 from .words import Scores, words
 
 MAX_TEXTS = 30_000
+# More than this take long enough to be worth a word.
+ANNOUNCED_TEXTS = 1_000
 CACHE_FILE = "embeddings.npz"
 _WEIGHTS_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER_FILE = "tokenizer.json"
@@ -102,6 +105,10 @@ class MeaningIndex:
                 with np.load(path) as stored:
                     known = dict(zip(stored["keys"].tolist(), stored["vectors"], strict=True))
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+        if len(missing) > ANNOUNCED_TEXTS:
+            logging.getLogger("konstruct").warning(
+                f"Embedding {len(missing):,} texts first. Later searches reuse them."
+            )
         if missing:
             known |= zip(missing, self._encoder.vectors([*missing.values()]), strict=True)
         vectors = np.array([known[key] for key in keys], np.float32)

@@ -133,7 +133,7 @@ def test_a_folder_without_a_model_is_an_error_only_when_asked_for(shop, tmp_path
     assert "by words alone" in found.notes[0]
 
 
-def test_the_model_finds_what_shares_no_word(shop):
+def test_the_model_finds_what_shares_no_word(shop, monkeypatch, caplog):
     found = shop.search("nationality", limit=1)
     if "could not be downloaded" in "".join(found.notes):
         pytest.skip("The Hugging Face hub cannot be reached")
@@ -144,4 +144,6 @@ def test_the_model_finds_what_shares_no_word(shop):
     )
     shop.close()
     (shop.root / "konstruct-out/embeddings.npz").write_bytes(b"damaged")
+    monkeypatch.setattr("konstruct.search.meaning.ANNOUNCED_TEXTS", 10)
     assert set(names(shop, "how much a customer is worth", 3, True)) & set(LIFETIME_VALUE)
+    assert "Later searches reuse them" in caplog.text
