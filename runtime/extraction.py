@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from extract.inputs import Inputs
     from extract.repository import read_sql
     from extract.settings import Settings
-    from extract.sql import canonical, printing, setup, templates
+    from extract.sql import canonical, printing, setup, structs, templates
     from extract.sql.runnable import Runnable, Runnables
     from extract.terms import glossary
     from extract.warehouses.clients import connect
@@ -61,6 +61,7 @@ _HOMES = {
     "read_sql": "repository:read_sql",
     "renaming": "renaming",
     "setup": "sql.setup",
+    "structs": "sql.structs",
     "templates": "sql.templates",
     "written": "files.written",
 }

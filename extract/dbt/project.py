@@ -180,7 +180,7 @@ class Project:
         return Relation(database, schema, identifier, self.target.quote, self._known_parts)
 
     def _known_parts(self, database: str, schema: str) -> tuple[str, str]:
-        if database in self.target.unknown_databases:
+        if database in self.target.unknown_databases or database == UNKNOWN_SCHEMA:
             database = ""
         if not database and schema.lower().startswith(UNKNOWN_SCHEMA):
             schema = schema[len(UNKNOWN_SCHEMA) + 1 :]

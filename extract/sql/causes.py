@@ -36,7 +36,7 @@ UNKNOWN_FIELDS = Cause(
     "The whole column is traced. Use a constant key, or declare the column's type with its fields.",
 )
 SAME_BUT_FOR_CASE = Cause(
-    "Names that differ only by case",
+    "Names that are repeated, or differ only by case",
     "They are taken to be one. If they are two, rename one; if not, spell them alike.",
 )
 ALIKE_READINGS = Cause(

@@ -10,7 +10,7 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from ..extraction import printing, templates
+from ..extraction import printing, structs, templates
 from ..formula import branches, leaf_of, unnested
 
 _OPERATIONS = (exp.Binary, exp.Not, exp.Neg, exp.BitwiseNot, exp.Predicate, exp.AtTimeZone)
@@ -125,6 +125,10 @@ def _take_field(dot: exp.Dot) -> None:
         for entry in owner.expressions:
             if isinstance(entry, exp.PropertyEQ) and entry.name.lower() == name:
                 _substitute(dot, [entry.expression], entry.expression.meta_get("dialect") or "")
+    elif isinstance(owner, exp.Cast) and name in (names := structs.cast_names(owner.this)):
+        at = names.index(name)
+        field = type(owner)(this=owner.this.expressions[at], to=owner.to.expressions[at].kind)
+        dot.replace(field)
 
 
 def either(kind: str, nodes: Sequence[exp.Expr]) -> exp.Expr:

@@ -164,6 +164,12 @@ def test_a_source_joins_another_projects_model_whose_database_is_not_known(read)
     assert found.sql("m") == "s.orders w.s.copied"
 
 
+def test_a_database_named_after_a_schema_that_is_not_known_is_left_out(read):
+    macro = "{% macro generate_database_name(name, node) %}{{ target.schema }}{% endmacro %}"
+    files = {"a/macros/m.sql": macro, "a/models/a.sql": "1", "a/models/b.sql": "{{ ref('a') }}"}
+    assert read(NO_ROOT | {"a/dbt_project.yml": "name: a"} | files).sql("b") == "a"
+
+
 def test_the_cache_and_the_workers_change_no_answer(read, monkeypatch):
     edits = {
         "dbt_project.yml": lambda n: f"name: shop\nprofile: shop\nvars: {{v: {n}}}",

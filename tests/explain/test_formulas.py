@@ -32,6 +32,7 @@ create view twice as select p.n - q.n as d
 BIGQUERY = """
 create table contacts as select struct(id, note as email) as contact from orders;
 create table contact_ids as select contact.id from contacts;
+create table typed as select s.y from (select struct<x int64, y float64>(id, cost) s from orders);
 create table halves as select safe_divide(doubled, 2) as half from base;
 create table codes as select s.code, s.a.b.c.d.e from (select parse_json(note) as s from orders);
 """
@@ -67,6 +68,7 @@ def project(tmp_path_factory):
         ),
         ("counted.n", "UNION(orders.id, r.n + 1)"),
         ("contact_ids.id", "orders.id"),
+        ("typed.y", "CAST(orders.cost AS FLOAT64)"),
         ("halves.half", "SAFE_DIVIDE(orders.amount * 2, 2)"),
         ("parsed.code", "(PARSE_NOTE(orders.note)).code"),
         ("codes.code", "(PARSE_JSON(orders.note)).code"),

@@ -142,7 +142,7 @@ def test_a_new_version_of_konstruct_reuses_nothing(tmp_path, monkeypatch):
     project = Project(write(tmp_path, {"v.sql": "create view v as select a from t"}))
     project.build()
     for module in ("build", "freshness"):
-        monkeypatch.setattr(f"konstruct.{module}.code_version", lambda: "newer")
+        monkeypatch.setattr(f"konstruct.building.{module}.code_version", lambda: "newer")
     monkeypatch.setattr("konstruct.extract.sql.linking.heads.outline", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         project.trace("v.a")

@@ -8,10 +8,11 @@ from sqlglot import Dialect, exp
 
 from ..causes import THROUGH_VARIABLE, UNKNOWN_FIELDS
 from ..script.families import family
+from ..structs import as_field, field_names, name_fields
 from ..templates import placeholder
 from .context import Context, Unsupported, children, lower_names
 from .model import WHOLE, Expr, Item, Name, Operand, Position, Star, Subquery, Usage
-from .usage import aggregate_name, argument_usages, field_name, function_name
+from .usage import aggregate_name, argument_usages, function_name
 
 _ROW_MAKERS = (exp.Explode, exp.ExplodingGenerateSeries, exp.Stack, exp.Inline)
 _LEAVES = {exp.Literal, exp.Identifier, exp.Var}
@@ -319,9 +320,9 @@ class Outliner:
             elif isinstance(node, exp.Anonymous):
                 self._unknown_function(node)
             elif isinstance(node, exp.Struct):
-                _name_fields(node)
+                name_fields(node, by_position=self.context.dialect == "bigquery")
                 if usage.keeps_fields and not (usage.reads or usage.writes):
-                    expr.fields = tuple(map(field_name, node.expressions))
+                    expr.fields = field_names(node)
 
     def _in_table(self, node: exp.In) -> None:
         """Spell `x IN t`, as SQLite and ClickHouse allow, with a subquery."""
@@ -412,7 +413,7 @@ class Outliner:
         for select in node.find_all(exp.Select) if self.context.dialect == "bigquery" else ():
             select.meta["is_operand"] = select is node or select.parent_select is None
         if node.args.get("kind") == "STRUCT" and not node.is_star:
-            fields = [_as_field(entry) for entry in node.expressions]
+            fields = [as_field(entry) for entry in node.expressions]
             node.set("expressions", [exp.Struct(expressions=fields)])
         number = self._add(Subquery(self.context.query(node), exists), usage)
         stand_in.set("expressions", [exp.column(placeholder(number))])
@@ -460,20 +461,6 @@ def _may_name_a_schema(node: exp.Expr) -> bool:
 
 def _is_tsql_method(call: exp.Expr) -> bool:
     return bool(re.fullmatch(r"value|query|exist|nodes|tostring|st[a-z]+", call.name.lower()))
-
-
-def _as_field(entry: exp.Expr) -> exp.Expr:
-    if isinstance(entry, exp.Alias):
-        return exp.PropertyEQ(this=entry.args["alias"], expression=entry.this)
-    if isinstance(entry, exp.Column) and isinstance(entry.this, exp.Identifier):
-        return exp.PropertyEQ(this=entry.this.copy(), expression=entry)
-    return entry
-
-
-def _name_fields(struct: exp.Struct) -> None:
-    """Spell `STRUCT(a)` as `STRUCT(a AS a)`, since a placeholder would lose the name."""
-    if not isinstance(struct.parent, exp.Cast):
-        struct.set("expressions", [_as_field(entry) for entry in struct.expressions])
 
 
 def _hide_local_names(node: exp.Comprehension) -> None:

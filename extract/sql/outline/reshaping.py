@@ -55,10 +55,15 @@ def pivoted(context: Context, sources: list[Source], pivot: exp.Expr) -> Select:
             chosen = exp.Filter(this=aggregate.unalias().copy(), expression=where)
             words = [*(value.alias_or_name for value in values), aggregate.alias]
             name = next(given, "_".join(filter(None, words)).lower())
-            if context.dialect == "bigquery" and name[:1].isdigit():
+            if context.dialect == "bigquery" and name[:1].isdigit() and not _is_text(values[0]):
                 name = f"_{name}"
             select.items.append(Item(expression(context, chosen), name))
     return select
+
+
+def _is_text(value: exp.Expr) -> bool:
+    """BigQuery puts `_` before a number or a date, and takes an alias or a string as it is."""
+    return bool(value.alias or value.is_string)
 
 
 def _columns(node: exp.Expr) -> list[exp.Expr]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from ...inputs import UNKNOWN_MACRO
+from ..structs import cast_names, field_names
 from ..templates import BRANCHES, ELEMENT
 from .context import children
 from .model import Usage
@@ -82,15 +83,6 @@ def aggregate_name(node: exp.Expr) -> str:
     return function_name(node) + " distinct" * isinstance(node.args.get("this"), exp.Distinct)
 
 
-def field_name(node: exp.Expr) -> str:
-    """Return the field that an entry of a struct or JSON object fills, or "" if it is not fixed."""
-    if isinstance(node, (exp.PropertyEQ, exp.JSONKeyValue)):
-        return (
-            node.this.name.lower() if isinstance(node.this, (exp.Identifier, exp.Literal)) else ""
-        )
-    return node.alias_or_name.lower() if isinstance(node, (exp.Alias, exp.Column)) else ""
-
-
 def _key_read(node: exp.Expr) -> str | None:
     """Return the constant path that `node` takes from its first argument."""
     if not isinstance(node, _KEY_READS):
@@ -140,7 +132,7 @@ def _pairs(node: exp.Expr) -> list[tuple[str, exp.Expr]]:
 def _hands_on(node: exp.Expr) -> tuple[str, ...]:
     if isinstance(node, exp.Anonymous) and node.name in (BRANCHES, ELEMENT):
         return ("expressions",)
-    if isinstance(node, exp.Cast) and node.to.this in _JSON_TYPES:
+    if isinstance(node, exp.Cast) and (node.to.this in _JSON_TYPES or cast_names(node.this)):
         return ("this",)
     return _HANDS_ON.get(type(node), ())
 
@@ -172,9 +164,9 @@ def argument_usages(node: exp.Expr, usage: Usage) -> list[tuple[exp.Expr, Usage]
     other = Usage("", usage.writes, False, functions, aggregate, guessed)
     arguments = list(node.iter_expressions())
     if isinstance(node, (exp.Struct, exp.JSONObject)) and usage.keeps_fields and not usage.reads:
-        entries = []
+        entries, names = [], field_names(node)
         for entry in arguments:
-            name = field_name(entry)
+            name = names[entry.index or 0] if entry.arg_key == "expressions" else ""
             filled = Usage("", f"{usage.writes}{name}.", True, functions, aggregate, guessed)
             is_pair = isinstance(entry, (exp.PropertyEQ, exp.JSONKeyValue))
             entries.append(

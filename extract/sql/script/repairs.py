@@ -194,11 +194,23 @@ def _backticks(tokens: Tokens, dialect: str) -> Tokens:
     ]
 
 
+def _reserved_fields(tokens: Tokens, dialect: str) -> Tokens:
+    """Quote the two keywords that the parser does not take for a name after a dot."""
+    opening, closing = grammar(dialect).IDENTIFIER_START, grammar(dialect).IDENTIFIER_END
+    return [
+        token._replace(kind=Kind.QUOTED, text=opening + token.text + closing)
+        if token.word in ("SELECT", "NOT") and index and tokens[index - 1].text == "."
+        else token
+        for index, token in enumerate(tokens)
+    ]
+
+
 def repairs(tokens: Tokens, dialect: str) -> Iterator[Tokens]:
     """Yield ever simpler versions of a statement."""
     simpler = _without_clauses(tokens)
     for repair in (_assignments, _insert_forms, _delete_forms, _merge_forms, _before_conflict):
         simpler = repair(simpler)
+    simpler = _reserved_fields(simpler, dialect)
     if family(dialect):
         simpler = _backticks(simpler, dialect)
     if simpler != tokens:
