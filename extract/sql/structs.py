@@ -63,6 +63,13 @@ def _first_alternative(struct: exp.Struct) -> exp.Expr:
     top: exp.Expr = struct
     while isinstance(top.parent, _ALTERNATIVES):
         top = top.parent
+    outer = top.parent.parent if isinstance(top.parent, exp.PropertyEQ) else None
+    if top.parent and isinstance(outer, exp.Struct):
+        # A struct within a struct follows the one at the same place in the first.
+        at = top.parent.index or 0
+        for entry in _first_alternative(outer).expressions[at : at + 1]:
+            if inner := next(_structs(entry.expression or entry), None):
+                return inner
     return next(_structs(top))
 
 

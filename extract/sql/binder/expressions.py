@@ -20,7 +20,7 @@ from ..outline.model import (
     Table,
     Usage,
 )
-from .fields import is_map, makes_map
+from .fields import has_unlike_structs, is_map, makes_map
 from .frame import Frame
 from .graph import Ref, Value
 from .stars import expand
@@ -102,8 +102,12 @@ def _bind(frame: Frame, value: Value, expr: Expr, given: tuple[int, Ref] | None)
                 value.read(number, ref)
         if expr.template:
             value.uses(number, usage)
-    frame.scope.recorder.has_structs |= makes_map(expr.template)
-    add = frame.scope.recorder.add
+    recorder = frame.scope.recorder
+    recorder.has_structs |= makes_map(expr.template)
+    if recorder.has_structs and recorder.script.dialect == "bigquery" and has_unlike_structs(value):
+        reason = "structs with different field names are followed by name, and not by position"
+        recorder.gap(expr.line, UNKNOWN_FIELDS, reason)
+    add = recorder.add
     if expr.windowed:
         add("windowed", value.id)
     if expr.counts_rows:

@@ -53,6 +53,18 @@ def fields_of(ref: Ref, visited: set[Value] | None = None) -> Fields | None:
     return built or None
 
 
+def has_unlike_structs(value: Value) -> bool:
+    """Say whether `value` chooses between structs that name their fields differently."""
+    if value.expr is None:
+        return False
+    names = {value.expr.fields}
+    for operand, read in value.reads:
+        usage = value.expr.usages[operand - 1]
+        if usage.keeps_fields and not (usage.reads or usage.writes):
+            names.add(tuple(fields_of(read) or ()))
+    return len({each for each in names if each and all(each) and STAR not in each}) > 1
+
+
 def makes_map(template: str) -> bool:
     return bool(_MAKES_MAP.match(template))
 
