@@ -133,11 +133,24 @@ def _named(
     return [Item(value, name) for value, name in zip(values, names, strict=False)]
 
 
+def _spelled_columns(array: exp.Expr, width: int) -> list[exp.Expr]:
+    """Return the columns of `ARRAY[ROW(a, b), ROW(c, d)]`, which is an UNPIVOT by hand."""
+    rows = array.expressions if isinstance(array, exp.Array) and width > 1 else []
+    if not all(isinstance(row, exp.Struct | exp.Tuple) for row in rows):
+        return []
+    if {len(row.expressions) for row in rows} != {width} or array.find(exp.PropertyEQ, exp.Alias):
+        return []
+    return [_derived(BRANCHES, *(row.expressions[n] for row in rows)) for n in range(width)]
+
+
 def _unnest(context: Context, call: exp.Unnest, alias: str, names: tuple[str, ...]) -> Function:
     arrays = call.expressions
     offset = call.args.get("offset")
     arguments = _arguments(context, arrays)
-    if len(names) > len(arrays):
+    spelled = _spelled_columns(arrays[0], len(names)) if len(arrays) == 1 else []
+    if spelled:
+        values = spelled
+    elif len(names) > len(arrays):
         # A map gives two columns, and an array of rows one for each field.
         sides = arrays if len(arrays) == 1 else [exp.Tuple(expressions=[a.copy() for a in arrays])]
         values = [
@@ -148,7 +161,7 @@ def _unnest(context: Context, call: exp.Unnest, alias: str, names: tuple[str, ..
     default = "unnest" if context.dialect == "duckdb" else alias
     columns = _named([expression(context, value) for value in values], names, (default,))
     function = Function(columns, arguments)
-    if len(names) > len(arrays):
+    if len(names) > len(arrays) and not spelled:
         function.positional, function.width = expression(context, _element(sides[0])), len(names)
     if len(arrays) == 1 and (context.dialect == "bigquery" or not names):
         function.row = expression(context, _element(arrays[0]))
