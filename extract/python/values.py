@@ -6,8 +6,9 @@ import ast
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import PurePosixPath
-from typing import Any, Final
+from typing import Any, Final, Self
 
 from .text import Place, has_hole, hole, is_known_text, require_size
 
@@ -21,7 +22,21 @@ _SECRET = re.compile(
 )
 
 
-class Unknown:
+_serials = count()
+
+
+class _Numbered:
+    """Numbered as it is made, so that a set of such objects has an order."""
+
+    serial: int
+
+    def __new__(cls, /, *_: Any, **__: Any) -> Self:
+        made = super().__new__(cls)
+        vars(made)["serial"] = next(_serials)
+        return made
+
+
+class Unknown(_Numbered):
     """A value that the repository does not determine, with what is known of how it was made.
 
     `path` reads like code: `psycopg2.connect().cursor()`. It starts with `?` when its origin is a
@@ -91,7 +106,7 @@ class Sample(list[Any]):
     """A list of unknown length, whose items stand for those that it has."""
 
 
-class Model:
+class Model(_Numbered):
     """An object of a library. Each method may answer PASS."""
 
     def attribute(self, name: str) -> Any:
@@ -300,7 +315,13 @@ def flattened(value: Any) -> list[Any]:
 
 def ordered(items: list[Any] | tuple[Any, ...] | set[Any]) -> list[Any]:
     """A set's own order changes from run to run."""
-    return sorted(items, key=repr) if isinstance(items, set) else list(items)
+    return sorted(items, key=_rank) if isinstance(items, set) else list(items)
+
+
+def _rank(item: Any) -> tuple[str, int, list[Any]]:
+    if isinstance(item, tuple):
+        return "(", 0, [*map(_rank, item)]
+    return ("<", item.serial, []) if isinstance(item, _Numbered) else (repr(item), 0, [])
 
 
 def one_of(values: list[Any]) -> Any:

@@ -100,3 +100,14 @@ def test_huge_number_is_unknown(tmp_path):
 def test_syntax_error_is_a_gap_at_its_line(tmp_path):
     _, gaps = evaluated(tmp_path, "x = 1\ny = (1 +\n")
     assert gaps == [(2, "this is not valid Python: '(' was never closed")]
+
+
+def test_a_set_of_unknowns_is_walked_in_the_order_that_they_were_made(tmp_path):
+    code = """
+chosen = set()
+for n in range(12):
+    chosen.add(f"a{n}" if ask() else f"b{n}")
+x = list(chosen)
+"""
+    names, _ = evaluated(tmp_path, HEAD + code)
+    assert [texts(item) for item in names["x"]] == [[f"a{n}", f"b{n}"] for n in range(12)]
