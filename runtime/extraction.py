@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from extract import facts, renaming
     from extract.files import stamps, written
     from extract.files.workspace import Workspace
-    from extract.inputs import Inputs
+    from extract.inputs import UNKNOWN_MACRO, Inputs
     from extract.repository import read_sql
     from extract.settings import Settings
     from extract.sql import canonical, printing, setup, structs, templates
@@ -51,6 +51,7 @@ _HOMES = {
     "Runnables": "sql.runnable:Runnables",
     "Settings": "settings:Settings",
     "Stored": "warehouses.metadata:Stored",
+    "UNKNOWN_MACRO": "inputs:UNKNOWN_MACRO",
     "Wanted": "warehouses.clients.base:Wanted",
     "Warehouse": "warehouses.matching:Warehouse",
     "Workspace": "files.workspace:Workspace",

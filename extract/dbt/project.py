@@ -31,7 +31,8 @@ class Target:
     database: str = UNKNOWN_DATABASE
     schema: str = UNKNOWN_SCHEMA
     # Names that stand for a database that the repository does not give.
-    unknown_databases: set[str] = field(default_factory=lambda: {UNKNOWN_DATABASE})
+    # A project may name its database after its schema, so either placeholder can stand here.
+    unknown_databases: set[str] = field(default_factory=lambda: {UNKNOWN_DATABASE, UNKNOWN_SCHEMA})
 
     @property
     def quote(self) -> str:
@@ -180,7 +181,7 @@ class Project:
         return Relation(database, schema, identifier, self.target.quote, self._known_parts)
 
     def _known_parts(self, database: str, schema: str) -> tuple[str, str]:
-        if database in self.target.unknown_databases or database == UNKNOWN_SCHEMA:
+        if database in self.target.unknown_databases:
             database = ""
         if not database and schema.lower().startswith(UNKNOWN_SCHEMA):
             schema = schema[len(UNKNOWN_SCHEMA) + 1 :]

@@ -7,6 +7,7 @@ from hashlib import blake2b
 
 from sqlglot import exp
 
+from ..extraction import UNKNOWN_MACRO
 from .bench import CannotRun
 
 _WRITING = (exp.DML, exp.DDL, exp.Into, exp.Lock, exp.Command, exp.NextValueFor)
@@ -16,7 +17,6 @@ _ROW_MAKERS = re.compile(
     r"|jsonb?_(each|tree|array_elements|object_keys|to_record|populate_record)\w*"
 )
 _FILE = re.compile(r".*(/|\.(csv|tsv|parquet|jsonl?|ndjson|gz|zst|xlsx|duckdb)$)|@.*", re.I)
-UNKNOWN_MACRO = "unknown_macro__"
 
 
 @dataclass(frozen=True)

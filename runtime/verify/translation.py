@@ -7,9 +7,8 @@ from datetime import datetime
 import sqlglot
 from sqlglot import exp
 
-from ..extraction import printing
+from ..extraction import UNKNOWN_MACRO, printing
 from .bench import CannotRun
-from .queries import UNKNOWN_MACRO
 from .templates import listed_keys
 
 _CLOCKS: dict[type, str] = {

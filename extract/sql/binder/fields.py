@@ -69,17 +69,23 @@ def makes_map(template: str) -> bool:
     return bool(_MAKES_MAP.match(template))
 
 
-def is_map(ref: Ref) -> bool:
-    """Say whether `ref` is known to be a map or an object, and so no array."""
+def _origin(ref: Ref, passing: tuple[str, ...]) -> Ref:
+    """Follow `ref` back through the projections whose template is one of `passing`."""
     seen = set()
     while isinstance(value := ref.target, Value) and value not in seen:
+        if value.template not in passing or not value.reads:
+            break
         seen.add(value)
-        if makes_map(value.template.removeprefix(_ELEMENT_OF)):
-            return True
-        if value.template not in _AS_IT_IS or not value.reads:
-            return False
         ref = value.reads[0][1]
-    if not (isinstance(ref.target, str) and ref.input and (shape := ref.input.shape)):
+    return ref
+
+
+def is_map(ref: Ref) -> bool:
+    """Say whether `ref` is known to be a map or an object, and so no array."""
+    ref = _origin(ref, _AS_IT_IS)
+    if isinstance(ref.target, Value):
+        return makes_map(ref.target.template.removeprefix(_ELEMENT_OF))
+    if not (ref.input and (shape := ref.input.shape)):
         return False
     return ref.target in shape.maps or bool(_MAP_TYPE.match(shape.columns.get(ref.target, "")))
 
@@ -88,14 +94,11 @@ def unnested_struct(scope: Scope, value: Value | None, line: int) -> Ref | None:
     """Return the struct whose fields DuckDB's `UNNEST(x)` makes columns, unless `x` is a list."""
     if not (value and value.template == f"UNNEST({placeholder(1)})" and value.reads):
         return None
-    ref = struct = value.reads[0][1]
-    seen = set()
-    while isinstance(inner := ref.target, Value) and inner not in seen:
-        seen.add(inner)
-        if inner.template or not inner.reads:
-            return struct if inner.template.startswith("{") and fields_of(struct) else None
-        ref = inner.reads[0][1]
-    if not (isinstance(ref.target, str) and ref.input and (shape := ref.input.shape)):
+    struct = value.reads[0][1]
+    ref = _origin(struct, ("",))
+    if isinstance(ref.target, Value):
+        return struct if ref.target.template.startswith("{") and fields_of(struct) else None
+    if not (ref.input and (shape := ref.input.shape)):
         return None
     kind = shape.columns.get(ref.target, "")
     if not (kind or value.name) and shape.fields.get(ref.target):

@@ -4,10 +4,10 @@ import re
 from functools import cache
 
 from msgspec.structs import replace
-from sqlglot import Dialect, exp
+from sqlglot import exp
 
 from ..causes import THROUGH_VARIABLE, UNKNOWN_FIELDS
-from ..script.families import family
+from ..script.families import family, grammar
 from ..structs import as_field, field_names, name_fields
 from ..templates import placeholder
 from .context import Context, Unsupported, children, lower_names
@@ -455,7 +455,7 @@ def _may_name_a_schema(node: exp.Expr) -> bool:
         and isinstance(node.this, exp.Column)
         and isinstance(call, exp.Anonymous)
         and bool(call.expressions)
-        and call.name.upper() not in Dialect.get_or_raise("duckdb").parser_class.FUNCTIONS
+        and call.name.upper() not in grammar("duckdb").parser_class.FUNCTIONS
     )
 
 

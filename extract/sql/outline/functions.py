@@ -148,20 +148,19 @@ def _unnest(context: Context, call: exp.Unnest, alias: str, names: tuple[str, ..
     offset = call.args.get("offset")
     arguments = _arguments(context, arrays)
     spelled = _spelled_columns(arrays[0], len(names)) if len(arrays) == 1 else []
-    if spelled:
-        values = spelled
-    elif len(names) > len(arrays):
+    is_positional = len(names) > len(arrays) and not spelled
+    if is_positional:
         # A map gives two columns, and an array of rows one for each field.
         sides = arrays if len(arrays) == 1 else [exp.Tuple(expressions=[a.copy() for a in arrays])]
         values = [
             _derived("ELEMENT_PART", sides[0], exp.Literal.number(n + 1)) for n in range(len(names))
         ]
     else:
-        values = [_element(array) for array in arrays]
+        values = spelled or [_element(array) for array in arrays]
     default = "unnest" if context.dialect == "duckdb" else alias
     columns = _named([expression(context, value) for value in values], names, (default,))
     function = Function(columns, arguments)
-    if len(names) > len(arrays) and not spelled:
+    if is_positional:
         function.positional, function.width = expression(context, _element(sides[0])), len(names)
     if len(arrays) == 1 and (context.dialect == "bigquery" or not names):
         function.row = expression(context, _element(arrays[0]))

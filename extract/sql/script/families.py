@@ -25,3 +25,9 @@ def family(dialect: str) -> str:
     lineage = [ancestor.__name__.lower() for ancestor in type(grammar(dialect)).__mro__]
     known = next((_FAMILIES[name] for name in lineage if name in _FAMILIES), lineage[0])
     return "" if known == "dialect" else known
+
+
+def in_quotes(name: str, dialect: str) -> str:
+    """Quote each part of a dotted name."""
+    opening, closing = grammar(dialect).IDENTIFIER_START, grammar(dialect).IDENTIFIER_END
+    return ".".join(opening + part + closing for part in name.split("."))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from .families import family, grammar
+from .families import family, in_quotes
 from .tokens import Kind, Token, Tokens, at, keywords, match, string_value
 
 _JINJA = r"\{\{(?:[^{}]|\{[^{}]*\}){1,2000}?\}\}"
@@ -92,7 +92,6 @@ def _parts(tokens: Tokens) -> Iterator[Token]:
 def fill(tokens: Tokens, dialect: str) -> Tokens:
     """Write each placeholder as something that parses where it stands."""
     tokens = list(_parts(tokens))
-    opening, closing = grammar(dialect).IDENTIFIER_START, grammar(dialect).IDENTIFIER_END
     for index, token in enumerate(tokens):
         if token.kind is not Kind.PLACEHOLDER:
             continue
@@ -102,7 +101,7 @@ def fill(tokens: Tokens, dialect: str) -> Tokens:
         elif before in _BEFORE_STRING:
             text = f"'{token.text}'"
         else:
-            text = ".".join(opening + part + closing for part in token.text.split("."))
+            text = in_quotes(token.text, dialect)
         tokens[index] = token._replace(text=text)
     return tokens
 

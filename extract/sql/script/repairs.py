@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from .definitions import plain_create
-from .families import family, grammar
+from .families import family, grammar, in_quotes
 from .tokens import (
     Kind,
     Tokens,
@@ -183,12 +183,10 @@ def _bare_forms(tokens: Tokens) -> Tokens:
 
 
 def _backticks(tokens: Tokens, dialect: str) -> Tokens:
-    opening, closing = grammar(dialect).IDENTIFIER_START, grammar(dialect).IDENTIFIER_END
+    has_backticks = grammar(dialect).IDENTIFIER_START == "`"
     return [
-        token._replace(
-            text=opening + token.text[1:-1].replace(".", f"{closing}.{opening}") + closing
-        )
-        if token.kind is Kind.QUOTED and token.text[0] == "`" and opening != "`"
+        token._replace(text=in_quotes(token.text[1:-1], dialect))
+        if token.kind is Kind.QUOTED and token.text[0] == "`" and not has_backticks
         else token
         for token in tokens
     ]
@@ -196,9 +194,8 @@ def _backticks(tokens: Tokens, dialect: str) -> Tokens:
 
 def _reserved_fields(tokens: Tokens, dialect: str) -> Tokens:
     """Quote the two keywords that the parser does not take for a name after a dot."""
-    opening, closing = grammar(dialect).IDENTIFIER_START, grammar(dialect).IDENTIFIER_END
     return [
-        token._replace(kind=Kind.QUOTED, text=opening + token.text + closing)
+        token._replace(kind=Kind.QUOTED, text=in_quotes(token.text, dialect))
         if token.word in ("SELECT", "NOT") and index and tokens[index - 1].text == "."
         else token
         for index, token in enumerate(tokens)
